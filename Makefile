@@ -12,7 +12,6 @@ BINARIES.release := $(CURDIR)/dist/bin
 BUILD.dev := build
 BUILD.release := release
 BINARIES := $(or $(BINARIES.$(PROFILE)),$(error PROFILE must be release or dev, not $(PROFILE)))
-BENCHMARKS ?= $(basename $(notdir $(wildcard evals/benchmarks/[a-z]*.py)))
 WEB := runtime/console/web
 # A build that had no npm is made again when this changes. With `required`, a build without the pages fails.
 export BRIDLE_PAGES ?= $(if $(shell command -v npm),wanted)
@@ -63,8 +62,8 @@ fuzz: tools ## Fuzz each of our parsers for FUZZ_SECONDS, from a new seed or FUZ
 baseline: build ## Record today's CRDs, HTTP API, chart values and flags as those that later changes must keep
 	BRIDLE_BINARIES="$(BINARIES.dev)" e2e/python -m compatibility
 
-bench: $(BUILD.$(PROFILE)) ## Run the benchmarks, or those in BENCHMARKS
-	for name in $(BENCHMARKS); do BRIDLE_BINARIES="$(BINARIES)" e2e/python -m evals.benchmarks.$$name || exit; done
+bench: $(BUILD.$(PROFILE)) ## Run the benchmarks, or those in BENCHMARKS, and leave their table in dist/bench.md
+	BRIDLE_BINARIES="$(BINARIES)" e2e/python -m evals.benchmarks $(BENCHMARKS)
 
 adapter: $(BUILD.$(PROFILE)) ## Go from recorded feedback to a small LoRA adapter, with the options in TRAINING
 	BRIDLE_BINARIES="$(BINARIES)" e2e/python -m evals.training.walkthrough $(TRAINING)

@@ -40,11 +40,6 @@ class Proxy:
         fields = Path(f"/proc/{self.process_id}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-    def memory(self) -> str:
-        """Two columns in MiB: the most that has been resident, with the mapped code, and what is now without it."""
-        status = Path(f"/proc/{self.process_id}/status").read_text()
-        return "".join(f"{int(status.split(field)[1].split()[0]) / 1024:10.1f}" for field in ("VmHWM:", "RssAnon:"))
-
 
 @dataclass(frozen=True, order=True)
 class Throughput:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import Browser, Page
 
 from evals.benchmarks._cluster import enter_cluster
+from evals.benchmarks._figures import record
 from harness import Object, manifests
 from harness.browser import chromium
 from harness.console import bridle_ui, go
@@ -79,9 +80,9 @@ def main() -> None:
             results.append(measure(browser, kube, size))
             kube.kubectl("delete", "--raw", f"/apis/{manifests.API_VERSION}/namespaces/{kube.namespace}/agents")
     few, many = results
-    print(f"{'median ms':24}{SIZES[0]:>8}{SIZES[1]:>8}{'ratio':>8}")
     for name in few:
-        print(f"{name:24}{few[name]:8.0f}{many[name]:8.0f}{many[name] / few[name]:8.1f}")
+        record(f"{name}, {SIZES[0]} Agents", few[name], "ms")
+        record(f"{name}, {SIZES[1]:,} Agents", many[name], "ms")
 
 
 if __name__ == "__main__":

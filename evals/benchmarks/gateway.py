@@ -14,11 +14,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from evals.benchmarks import _proxies
+from evals.benchmarks._figures import record
 from evals.benchmarks._load import CONNECTIONS, Proxy, Throughput, streams, throughput
+from evals.benchmarks._memory import memory_of
 from harness.agent_client import http_client
 
 STREAMS = 1000
-TARGET_OVER_SGLANG, TARGET_OVER_NGINX, TARGET_MIB = 2.0, 0.4, 40
+# By the request's KB: times the requests of sglang-router, times those of nginx, and MiB.
+TARGETS = {1: (2.0, 0.4, 40)}
 
 
 @contextmanager
@@ -38,6 +41,11 @@ def accounted_requests(gateway: Proxy) -> int:
     return sum(row["requests"] for row in rows if row["cost"] > 0)
 
 
+def memory_columns(proxy: Proxy) -> str:
+    memory = memory_of(proxy.process_id)
+    return f"{memory.peak:10.1f}{memory.heap:10.1f}"
+
+
 def compare_throughput(proxies: list[Proxy], folder: Path, kilobytes: int, rounds: int, seconds: int) -> None:
     for proxy in proxies:
         throughput(proxy, kilobytes * 1024, 1, folder)
@@ -51,20 +59,27 @@ def compare_throughput(proxies: list[Proxy], folder: Path, kilobytes: int, round
     print("                 requests/s   p50 ms   p99 ms  CPU µs/request  peak MiB  heap MiB")
     for proxy, run in zip(proxies, medians, strict=True):
         figures = f"{run.per_second:10,.0f} {run.p50_ms:8.2f} {run.p99_ms:8.2f} {run.cpu_us:15.1f}"
-        print(f"  {proxy.name:14} {figures}{proxy.memory()}")
-    bridle, sglang, nginx = (run.per_second for run in medians)
-    print(f"  Bridle has {bridle / sglang:.2f} times the requests of sglang-router, and {bridle / nginx:.2f} of nginx")
+        print(f"  {proxy.name:14} {figures}{memory_columns(proxy)}")
     if accounted_requests(proxies[0]) < sum(run.requests for run in runs[proxies[0]]):
         raise RuntimeError("the gateway's usage has fewer requests than it answered")
+    bridle, sglang, nginx = (run.per_second for run in medians)
+    over_sglang, over_nginx, mib = TARGETS.get(kilobytes, (None, None, None))
+    record(f"{kilobytes} KB requests", bridle, "a second")
+    record(f"{kilobytes} KB requests, to sglang-router's", bridle / sglang, "times", at_least=over_sglang)
+    record(f"{kilobytes} KB requests, to nginx's", bridle / nginx, "times", at_least=over_nginx)
+    record(f"{kilobytes} KB requests, peak memory", memory_of(proxies[0].process_id).peak, "MiB", at_most=mib)
 
 
 def compare_streams(proxies: list[Proxy]) -> None:
     print(f"{STREAMS:,} concurrent streams of {_proxies.STREAM_EVENTS} events over about {_proxies.STREAM_SECONDS} s")
     print("                  completed  first event p50 ms   p99 ms  CPU s  peak MiB  heap MiB")
-    for proxy in proxies:
-        run = streams(proxy, STREAMS)
+    runs = [streams(proxy, STREAMS) for proxy in proxies]
+    for proxy, run in zip(proxies, runs, strict=True):
         figures = f"{run.completed:10,} {run.first_event_p50_ms:19.2f} {run.first_event_p99_ms:8.2f}"
-        print(f"  {proxy.name:14} {figures} {run.cpu_seconds:6.2f}{proxy.memory()}")
+        print(f"  {proxy.name:14} {figures} {run.cpu_seconds:6.2f}{memory_columns(proxy)}")
+    record("concurrent streams completed", runs[0].completed, at_least=STREAMS)
+    record("streams, first event p99", runs[0].first_event_p99_ms, "ms")
+    record("streams, peak memory", memory_of(proxies[0].process_id).peak, "MiB")
 
 
 def main() -> None:
@@ -86,8 +101,6 @@ def main() -> None:
     for kilobytes in (1, 100):
         with fresh_proxies(proxy_core, load_core) as (proxies, folder):
             compare_throughput(proxies, folder, kilobytes, arguments.rounds, arguments.seconds)
-        if kilobytes == 1:
-            print(f"  (targets: {TARGET_OVER_SGLANG} times, {TARGET_OVER_NGINX}, and under {TARGET_MIB} MiB)")
     with fresh_proxies(proxy_core, load_core, streaming=True) as (proxies, _):
         compare_streams(proxies)
 

@@ -4,6 +4,7 @@ import statistics
 import time
 
 from evals.benchmarks._cluster import enter_cluster
+from evals.benchmarks._figures import record
 from harness import manifests
 from harness.gateway_client import GatewayClient, replicas
 from harness.pod_processes import memory_mib
@@ -36,9 +37,9 @@ def main() -> None:
         memory = max(memory_mib(pod)[0] for pod in cluster.system.pods("gateway"))
         tenant.remove()
 
-    print(f"From patching a ModelRoute until {len(gateways)} gateway replicas answer by it ({CHANGES} changes)")
-    print(f"  median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms  (target {TARGET_MS} ms)")
-    print(f"  a replica then has {memory:.1f} MiB resident, with its code")
+    record(f"a changed route reaches {len(gateways)} replicas, median", statistics.median(times), "ms")
+    record(f"the slowest of {CHANGES} changes", max(times), "ms", at_most=TARGET_MS)
+    record("a replica's resident memory", memory, "MiB")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from pathlib import Path
 import httpx
 
 from evals.benchmarks import BINARIES
+from evals.benchmarks._figures import record
 from harness import REPOSITORY
 from harness.agent_client import http_client
 from harness.commands import run
@@ -118,8 +119,6 @@ def main() -> None:
     pulled = json.loads(run(BINARIES / "bridle", "models", "pull", "-o", "json", timeout=3600).stdout)["models"]
     folders = {one["model"]: one["folder"] for one in pulled}
 
-    print(f"{'Inputs a second':<22}{'Bridle':>8}{'PyTorch':>9}{'ratio':>7}{'by CPU':>8}{'largest difference':>20}")
-    misses = []
     with bridle_models(BINARIES / "bridle", env) as server, pytorch(env) as peer:
         for model, label, inputs in workloads(min(options.scale, 1)):
             run_bridle(server, model, inputs[:1])
@@ -133,11 +132,10 @@ def main() -> None:
             rate, peers_rate = (len(inputs) / min(one.seconds for one in side) for side in (ours, theirs))
             by_cpu = min(one.cpu for one in theirs) / min(one.cpu for one in ours)
             name = f"{model}, {label}"
-            print(f"{name:<22}{rate:8.1f}{peers_rate:9.1f}{rate / peers_rate:7.2f}{by_cpu:8.2f}{difference:20.5f}")
-            if rate < peers_rate or difference > TOLERANCES[model]:
-                misses.append(name)
-    if misses:
-        sys.exit(f"slower than PyTorch, or not the same: {'; '.join(misses)}")
+            record(name, rate, "inputs a second")
+            record(f"{name}: speed, to PyTorch's", rate / peers_rate, "times", at_least=1)
+            record(f"{name}: the same by CPU time", by_cpu, "times")
+            record(f"{name}: largest difference", difference, at_most=TOLERANCES[model])
 
 
 if __name__ == "__main__":

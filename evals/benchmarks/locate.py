@@ -15,6 +15,7 @@ from pathlib import Path
 
 from evals._plain_bm25 import PlainBm25
 from evals.benchmarks import BINARIES
+from evals.benchmarks._figures import record
 from harness.commands import run
 
 ROUNDS = 3
@@ -44,17 +45,17 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def measure(repository: Path) -> None:
-    sides: dict[str, Callable[[], object]] = {
-        "Bridle": lambda: locate(repository),
-        "Bridle, no models": lambda: locate(repository, "--without=embeddings,rerank"),
-        "plain BM25": lambda: PlainBm25(repository).search(ISSUE, 10),
-    }
-    _warm_up, *rounds = [[seconds(work) for work in sides.values()] for _ in range(1 + ROUNDS)]
-    medians = [statistics.median(side) for side in zip(*rounds, strict=True)]
-    print(f"Seconds to index {repository.name} and search it (medians; target {TARGET_SECONDS} for Django)")
-    for label, median in zip(sides, medians, strict=True):
-        print(f"  {label:<20}{median:>7.2f}{median / medians[-1]:>7.1f} times the peer's")
-    print(f"  peak memory {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MiB")
+    sides: list[Callable[[], object]] = [
+        lambda: locate(repository),
+        lambda: locate(repository, "--without=embeddings,rerank"),
+        lambda: PlainBm25(repository).search(ISSUE, 10),
+    ]
+    _warm_up, *rounds = [[seconds(work) for work in sides] for _ in range(1 + ROUNDS)]
+    ours, without_models, peer = (statistics.median(side) for side in zip(*rounds, strict=True))
+    record(f"index and search {repository.name}", ours, "s", at_most=TARGET_SECONDS)
+    record("without models", without_models, "s")
+    record("a plain BM25", peer, "s")
+    record("peak memory", resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, "MiB")
 
 
 def main() -> None:

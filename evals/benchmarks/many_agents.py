@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from evals.benchmarks._cluster import enter_cluster
+from evals.benchmarks._figures import record
 from harness import Object, handbook, manifests
 from harness.kube import Kube, condition
 from harness.pod_processes import memory_mib
@@ -68,12 +69,9 @@ def measure(tenant: Tenant, count: int, label: str, target_kib: int, spec_of: Ca
     last = tenant.client(names[-1])
     assert last.invoke("Hello there.")["outcome"] == "Answered" and bool(last.search("paid leave")) == bool(documents)
     writes = seconds_to_create(kube, [manifests.config_map(f"bare-{name}", {}) for name in names[1:]])
-    print(f"{count} Agents {label}")
-    print(f"  all Ready    {seconds:8.1f} s    (target {TARGET_SECONDS} s for 1000)")
-    print(f"  API writes   {writes:8.1f} s    (as many ConfigMaps; Ready takes {seconds / writes:.1f} times that)")
-    print(
-        f"  each Agent   {each:8.1f} KiB  (target {target_kib} KiB; the runtime had {before / 1024:.0f} MiB with one)"
-    )
+    record(f"{count:,} Agents {label}: all Ready", seconds, "s", at_most=TARGET_SECONDS)
+    record(f"{count:,} Agents {label}: memory for each", each, "KiB", at_most=target_kib)
+    record("creating as many bare ConfigMaps", writes, "s")
     kube.delete("Namespace", kube.namespace)
     tenant.remove()
 

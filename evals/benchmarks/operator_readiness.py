@@ -5,6 +5,7 @@ import statistics
 import time
 
 from evals.benchmarks._cluster import enter_cluster
+from evals.benchmarks._figures import record
 from harness import Object, handbook, manifests
 from harness.kube import Kube, condition
 from harness.tenant import Tenant
@@ -49,13 +50,10 @@ def main() -> None:
         kube.delete("Agent", name)
     tenant.remove()
 
-    median, write = statistics.median(samples), statistics.median(writes)
-    print(f"Second Agent, from apply to Ready ({SAMPLES} samples, each with a ConfigMap of its own)")
-    print(f"  median       {median:8.0f} ms  (target {TARGET_MS} ms)")
-    print(f"  p90          {statistics.quantiles(samples, n=10)[-1]:8.0f} ms")
-    print(f"  slowest      {max(samples):8.0f} ms")
-    print(f"  API write    {write:8.1f} ms  (a ConfigMap in the same run; the median is {median / write:.0f} of these)")
-    print(f"  first Agent  {first:8.0f} ms  (starts the runtime pod and the models pod)")
+    record(f"a further Agent to Ready, median of {SAMPLES}", statistics.median(samples), "ms", at_most=TARGET_MS)
+    record("a further Agent to Ready, p90", statistics.quantiles(samples, n=10)[-1], "ms")
+    record("one write to the API server, median", statistics.median(writes), "ms")
+    record("the first Agent, which starts the runtime and models pods", first, "ms")
 
 
 if __name__ == "__main__":

@@ -5,33 +5,31 @@ databases sync every commit. The replicas, the database and the load share this 
 can't go faster with more replicas than its cores allow. Runs that wait for a model can, as each replica works on 128.
 """
 
-import asyncio
-import json
+import argparse
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
+from evals.benchmarks import DISK
+from evals.benchmarks._callers import last_finish, post_all
+from evals.benchmarks._figures import record
 from harness import Object, manifests, runs
-from harness.agent_client import http_client
 from harness.postgres import Postgres
 from harness.scripted_model import Reply, ScriptedModel
 from harness.servers import LocalServer, bridle_replicas, bridle_serve
 
-RUNS = int(os.environ.get("RUNS", "3000"))
 CONNECTIONS = 48
 MODEL_SECONDS = 2
-# Not the usual folder for temporary files, which is often in memory, where a sync is free.
-DISK = "/var/tmp"
+TARGET_GAIN = 2
 WORKFLOWS = [
     runs.chain("compute", 3),
     runs.workflow("wait", {"name": "ask", "model": {"route": "slow", "prompt": "?"}}),
 ]
+KINDS = {"compute": "three compute steps", "wait": f"a model call of {MODEL_SECONDS} s"}
 
 
 @dataclass(frozen=True)
@@ -40,46 +38,11 @@ class Rates:
     finished: float
 
 
-async def start_runs(server: LocalServer, workflow: str, count: int) -> list[str]:
-    """One after another on one connection, in bare HTTP, as a client library would cost more than the server."""
-    host, port = server.url.removeprefix("http://").split(":")
-    reader, writer = await asyncio.open_connection(host, port)
-    request = (
-        f"POST /v1/workflows/{workflow}/runs HTTP/1.1\r\nhost: {host}\r\nauthorization: Bearer {server.token}\r\n"
-        "content-type: application/json\r\ncontent-length: 2\r\n\r\n{}"
-    )
-    names = []
-    for _ in range(count):
-        writer.write(request.encode())
-        head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
-        body = await reader.readexactly(int(head.split("content-length:")[1].split()[0]))
-        if not head.startswith("http/1.1 201"):
-            raise RuntimeError(f"a run was refused: {body!r}")
-        names.append(json.loads(body)["name"])
-    writer.close()
-    return names
-
-
-def finish_times(server: LocalServer, names: list[str]) -> Iterator[float]:
-    with http_client(f"{server.url}/v1", server.token) as http:
-        # The newest first, so that waiting puts no load on the server.
-        for name in reversed(names):
-            while not (run := http.get(f"runs/{name}").raise_for_status().json()).get("finishedAt"):
-                time.sleep(0.5)
-            if run["phase"] != "Succeeded":
-                raise RuntimeError(f"{name} is {run['phase']}: {run.get('message')}")
-            yield datetime.fromisoformat(run["finishedAt"]).timestamp()
-
-
-def measure(servers: list[LocalServer], workflow: str) -> Rates:
-    async def start_all() -> list[list[str]]:
-        shares = (start_runs(servers[at % len(servers)], workflow, RUNS // CONNECTIONS) for at in range(CONNECTIONS))
-        return await asyncio.gather(*shares)
-
+def measure(servers: list[LocalServer], workflow: str, count: int) -> Rates:
     started = time.time()
-    names = [name for together in zip(*asyncio.run(start_all()), strict=True) for name in together]
+    begun = post_all(servers, f"/v1/workflows/{workflow}/runs", {}, CONNECTIONS, max(1, count // CONNECTIONS))
     accepted = time.time()
-    return Rates(len(names) / (accepted - started), len(names) / (max(finish_times(servers[0], names)) - started))
+    return Rates(len(begun) / (accepted - started), len(begun) / (last_finish(servers[0], begun) - started))
 
 
 @contextmanager
@@ -99,19 +62,24 @@ def serving(objects: list[Object], replicas: int | None) -> Iterator[list[LocalS
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    # Whole rounds of what one replica and three work on at once.
+    parser.add_argument("--runs", type=int, default=1920, help="of each kind")
+    count = parser.parse_args().runs
     os.environ["BRIDLE_LOG"] = "warn"
-    # The servers' own output goes to stderr.
-    with redirect_stdout(sys.stderr), closing(ScriptedModel(default=Reply("Done.", delay=MODEL_SECONDS))) as model:
+    finished = {}
+    with closing(ScriptedModel(default=Reply("Done.", delay=MODEL_SECONDS))) as model:
         objects = [*WORKFLOWS, manifests.model_route("slow", model.backend())]
-        table = {}
         for label, replicas in [("SQLite", None), ("PostgreSQL, 1 replica", 1), ("PostgreSQL, 3 replicas", 3)]:
             with serving(objects, replicas) as servers:
-                table[label] = [measure(servers, workflow["metadata"]["name"]) for workflow in WORKFLOWS]
-    print(f"Runs a second, of {RUNS} on {os.cpu_count()} cores")
-    print(f"  {'':<24}{'three compute steps':>22}{f'a model call of {MODEL_SECONDS} s':>22}")
-    print(f"  {'':<24}" + f"{'accepted':>12}{'finished':>10}" * len(WORKFLOWS))
-    for label, row in table.items():
-        print(f"  {label:<24}" + "".join(f"{rates.accepted:>12.0f}{rates.finished:>10.0f}" for rates in row))
+                for workflow, kind in KINDS.items():
+                    rates = measure(servers, workflow, count)
+                    record(f"{label}, {kind}: accepted", rates.accepted, "runs a second")
+                    record(f"{label}, {kind}: finished", rates.finished, "runs a second")
+                    finished[replicas, workflow] = rates.finished
+    for workflow, kind in KINDS.items():
+        gain, target = finished[3, workflow] / finished[1, workflow], TARGET_GAIN if workflow == "wait" else None
+        record(f"finished by 3 replicas, to 1, {kind}", gain, "times", at_least=target)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from evals.benchmarks._cluster import enter_cluster
+from evals.benchmarks._figures import record
 from harness import Object
 from harness.kube import Kube
 from harness.runs import run_of, workflow
@@ -68,12 +69,11 @@ def main() -> None:
     tenant.remove()
 
     bare = statistics.median(samples["bare"])
-    print(f"`sh -c true`, from create to done ({SAMPLES} samples of each, in turns)")
-    print(f"  bare Job                 median {bare:5.2f} s, slowest {max(samples['bare']):5.2f} s")
+    record(f"a bare Job, median of {SAMPLES}", bare, "s")
     for network in NETWORKS:
-        median, slowest = statistics.median(samples[network]), max(samples[network])
-        ratio = f"{median / bare:.2f} times the bare Job (target {TARGET_RATIO})"
-        print(f"  sandbox step, {network:10} median {median:5.2f} s, slowest {slowest:5.2f} s: {ratio}")
+        median = statistics.median(samples[network])
+        record(f"a sandbox with network {network}", median, "s")
+        record(f"a sandbox with network {network}, to the bare Job", median / bare, "times", at_most=TARGET_RATIO)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
+from evals.benchmarks import DISK
+from evals.benchmarks._figures import record
+from evals.benchmarks._memory import memory_of
 from harness import manifests
 from harness.embedding_model import EmbeddingModel, embed
 from harness.servers import bridle_serve
@@ -29,6 +32,7 @@ WORDS = ["".join(parts) for parts in itertools.islice(itertools.product(SYLLABLE
 # Zipf's law, from the rank at which words start to mean something.
 WEIGHTS = list(itertools.accumulate(1 / (rank + 20) for rank in range(len(WORDS))))
 INDEXING_SECONDS = 3600
+TARGET_P95_MS, TARGET_GROWTH = 50, 10
 
 
 def passage(chance: random.Random) -> str:
@@ -69,11 +73,7 @@ class Peer:
 class Result:
     indexing_seconds: float
     p95: float
-
-
-def resident_mib(process: int) -> float:
-    status = Path(f"/proc/{process}/status")
-    return int(status.read_text().split("VmRSS:")[1].split()[0]) / 1024 if status.exists() else float("nan")
+    memory: float
 
 
 def measure(chunks: int, scratch: Path, embedder: EmbeddingModel) -> Result:
@@ -107,26 +107,29 @@ def measure(chunks: int, scratch: Path, embedder: EmbeddingModel) -> Result:
             ours.append((time.perf_counter() - started) * 1000)
             theirs.append(peer.milliseconds(query))
             found += any(hit["text"] == text for hit in hits)
-        memory = resident_mib(server.process.pid)
+        memory = memory_of(server.process.pid).resident
     if found < 0.9 * QUERIES:
         raise RuntimeError(f"only {found} of {QUERIES} searches found the passage that the query was taken from")
     p95, peer_p95 = (statistics.quantiles(times, n=20)[-1] for times in (ours, theirs))
-    cells = (indexing, restart, memory, statistics.median(ours), p95, peer_p95, peer_p95 / p95)
-    print(f"{chunks:>9}" + "".join(f"{cell:>11.1f}" for cell in cells), flush=True)
-    return Result(indexing, p95)
+    record(f"{chunks:,} chunks: indexing", indexing, "s")
+    record(f"{chunks:,} chunks: a restart", restart, "s")
+    record(f"{chunks:,} chunks: resident memory", memory, "MiB")
+    record(f"{chunks:,} chunks: search p50", statistics.median(ours), "ms")
+    record(f"{chunks:,} chunks: search p95", p95, "ms", at_most=TARGET_P95_MS)
+    record(f"{chunks:,} chunks: the peer's p95", peer_p95, "ms")
+    return Result(indexing, p95, memory)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chunks", type=int, default=100_000, help="the larger size, from 2000")
     chunks = parser.parse_args().chunks
-    columns = ("index s", "restart s", "MiB", "p50 ms", "p95 ms", "peer p95", "ratio")
-    print(f"{'chunks':>9}" + "".join(f"{column:>11}" for column in columns))
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, closing(EmbeddingModel()) as embedder:
+    with tempfile.TemporaryDirectory(dir=DISK) as folder, closing(EmbeddingModel()) as embedder:
         small, large = (measure(size, Path(folder) / str(size), embedder) for size in (chunks // 10, chunks))
-    print(f"p95 over {chunks} chunks: {large.p95:.1f} ms (target 50 over 100000)")
-    indexing, search = large.indexing_seconds / small.indexing_seconds, large.p95 / small.p95
-    print(f"ten times the documents: {indexing:.1f} times the indexing, {search:.1f} times the p95 (target 10)")
+    indexing = large.indexing_seconds / small.indexing_seconds
+    record("ten times the documents: indexing", indexing, "times", at_most=TARGET_GROWTH)
+    record("ten times the documents: search p95", large.p95 / small.p95, "times", at_most=TARGET_GROWTH)
+    record("ten times the documents: memory", large.memory / small.memory, "times", at_most=TARGET_GROWTH)
 
 
 if __name__ == "__main__":

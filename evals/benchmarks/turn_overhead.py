@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 
+from evals.benchmarks._figures import record
 from harness import Object, manifests, people
 from harness.scripted_model import ScriptedModel
 from harness.servers import bridle_serve
@@ -60,11 +61,11 @@ def main() -> None:
 
     direct, gateway, turn = (statistics.median(times) for times in zip(*rounds, strict=True))
     slow = statistics.quantiles((times[-1] for times in rounds), n=100)[94]
-    print(f"A turn with an API key and limits, stored and synced to disk (medians of {turns})")
-    print(f"  the model alone   {direct:6.2f} ms")
-    print(f"  through a gateway {gateway:6.2f} ms")
-    print(f"  the whole turn    {turn:6.2f} ms  ({turn / direct:.1f} times the model alone; p95 {slow:.2f} ms)")
-    print(f"  the turn adds     {turn - direct:6.2f} ms  (target {TARGET_MS} ms)")
+    record(f"the model alone, median of {turns:,}", direct, "ms")
+    record("through the gateway", gateway, "ms")
+    record("a whole turn, with an API key and limits, synced to disk", turn, "ms")
+    record("a whole turn, p95", slow, "ms")
+    record("what a turn adds", turn - direct, "ms", at_most=TARGET_MS)
 
 
 if __name__ == "__main__":

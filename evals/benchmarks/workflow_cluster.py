@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from evals.benchmarks._cluster import enter_cluster
+from evals.benchmarks._figures import record
 from harness import manifests, runs
 from harness.kube import Kube
 from harness.pod_processes import memory_mib
@@ -77,22 +78,18 @@ def main() -> None:
         api_writes.append(one_write(kube, f"plain-{index}"))
         samples.append(one_run(kube, f"single-{index}"))
     times = [elapsed for elapsed, _ in samples]
-    median, write = statistics.median(times), statistics.median(api_writes)
-    print(f"A {STEPS}-step run, from created to Succeeded ({options.samples} samples)")
-    print(f"  median         {median:8.0f} ms  (target {TARGET_MS} ms)")
-    print(f"  p90            {statistics.quantiles(times, n=10)[-1]:8.0f} ms")
-    print(f"  status writes  {max(writes for _, writes in samples):8} at most  (target {TARGET_WRITES})")
-    print(
-        f"  API write      {write:8.1f} ms  (a ConfigMap in the same run; the median is {median / write:.0f} of these)"
-    )
+    record(f"a {STEPS}-step run, created to Succeeded, median", statistics.median(times), "ms", at_most=TARGET_MS)
+    record(f"a {STEPS}-step run, p90", statistics.quantiles(times, n=10)[-1], "ms")
+    record("most statuses written for a run", max(writes for _, writes in samples), at_most=TARGET_WRITES)
+    record("one write to the API server, median", statistics.median(api_writes), "ms")
 
     created, finished, writes = burst(kube, options.runs)
-    print(f"{options.runs} such runs at once, from {CREATORS} connections")
-    print(f"  finished       {options.runs / finished:8.0f} a second  (target {TARGET_RATE}; {finished:.1f} s in all)")
-    print(f"  created        {options.runs / created:8.0f} a second")
-    print(f"  status writes  {writes / options.runs:8.2f} a run")
-    print(f"  runtime        {memory_mib(kube.pods('runtime')[0])[0]:8.0f} MiB resident afterwards")
-    print(f"  operator       {memory_mib(cluster.system.pods('operator')[0])[0]:8.0f} MiB resident afterwards")
+    label = f"{options.runs:,} runs at once"
+    record(f"{label}: created", options.runs / created, "a second")
+    record(f"{label}: finished", options.runs / finished, "a second", at_least=TARGET_RATE)
+    record(f"{label}: statuses written for each", writes / options.runs)
+    record("the runtime's resident memory afterwards", memory_mib(kube.pods("runtime")[0])[0], "MiB")
+    record("the operator's", memory_mib(cluster.system.pods("operator")[0])[0], "MiB")
     tenant.remove()
 
 

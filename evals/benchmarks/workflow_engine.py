@@ -20,13 +20,13 @@ import httpx
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 
+from evals.benchmarks import DISK
+from evals.benchmarks._figures import record
 from harness import Object, manifests
 from harness.agent_client import http_client
 from harness.servers import bridle_serve
 
 ROUNDS = 9
-# Not the usual folder for temporary files, which is often in memory, where a sync is free.
-DISK = "/var/tmp"
 
 
 @dataclass(frozen=True)
@@ -125,16 +125,15 @@ def measure(http: httpx.Client, shape: Shape, scratch: Path) -> None:
     rounds = ROUNDS if len(shape.needs) < 1000 else ROUNDS // 3
     _warm_up, *times = [(bridle_seconds(http, shape), peer()) for _ in range(1 + rounds)]
     ours, theirs = (statistics.median(side) * 1000 / len(shape.needs) for side in zip(*times, strict=True))
-    target = f"  (target {shape.target:.0f})" if shape.target else ""
-    print(f"  {shape.name:<14}{ours:>9.3f}{theirs:>11.3f}{theirs / ours:>8.1f}{target}", flush=True)
+    record(f"{shape.name}: a step", ours, "ms")
+    record(f"{shape.name}: speed, to LangGraph's", theirs / ours, "times", at_least=shape.target)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory(dir=DISK) as folder:
         scratch = Path(folder)
         path = manifests.write(scratch / "workflows.yaml", *map(workflow, SHAPES))
-        print(f"Milliseconds a step (medians); one synced commit takes {commit_milliseconds(scratch / 'one.db'):.3f}")
-        print(f"  {'graph':<14}{'Bridle':>9}{'LangGraph':>11}{'ratio':>8}")
+        record("one synced commit", commit_milliseconds(scratch / "one.db"), "ms")
         with bridle_serve(path, scratch / "data") as server, http_client() as http:
             http.base_url = httpx.URL(server.url)
             http.headers["Authorization"] = f"Bearer {server.token}"
