@@ -104,9 +104,7 @@ impl Engine {
             tasks,
             live_changes,
         });
-        if services.store.is_shared() {
-            crate::replicas::join(Arc::downgrade(&services), &services.store);
-        }
+        crate::replicas::join(Arc::downgrade(&services), &services.store);
         tokio::spawn(expire_requests(Arc::downgrade(&services)));
         tokio::spawn(crate::upkeep::review_threads(Arc::downgrade(&services)));
         tokio::spawn(crate::upkeep::keep_schedules(Arc::downgrade(&services)));

@@ -1,5 +1,5 @@
 //! Turns among replicas. Whoever drives a turn holds its lease. One that waits for approval has no holder, and any
-//! replica may wake it.
+//! replica may wake it. The one process on SQLite also looks for turns that have lost their driver.
 
 use std::{sync::Weak, time::Duration};
 
@@ -52,7 +52,9 @@ pub(crate) fn join(services: Weak<Services>, store: &Store) {
             // A replica may have stored one of a turn's several rulings, and ended before it woke the turn.
             let with_waiting = matches!(timeout(SWEEP_PERIOD, free_work.recv()).await, Ok(Err(_)));
             let Some(engine) = services.upgrade().map(Engine) else { return };
-            if let Err(error) = engine.take_over(with_waiting).await {
+            if let Err(error) = engine.take_over(with_waiting).await
+                && !error.is_closed()
+            {
                 tracing::warn!(%error, "can't look for turns that have no driver");
             }
         }

@@ -8,7 +8,9 @@ use sqlx::AssertSqlSafe;
 use tokio::sync::mpsc;
 
 use crate::{
-    Result, Store, schema,
+    Result, Store,
+    run::mark_turns_erased,
+    schema,
     sql::{self, Connection, Row},
 };
 
@@ -51,13 +53,14 @@ impl Store {
         let mut purged = Purged::default();
         let mut transaction = self.writer.begin().await?;
         schema::defer_foreign_keys(&mut transaction).await?;
-        let changed: Vec<String> = sql::query_scalar(
+        let mut changed: Vec<String> = sql::query_scalar(
             "SELECT DISTINCT agent_id FROM approvals WHERE agent_id = $1 \
              OR root_id IN (SELECT id FROM turns WHERE agent_id = $1 AND id = root_id)",
         )
         .bind(agent_id)
         .fetch_all(&mut transaction)
         .await?;
+        changed.extend(mark_turns_erased(&mut transaction, "agent_id = $1", agent_id).await?);
         let own = agent_tables(&mut transaction).await?.into_iter().map(|table| (table, "agent_id = $1"));
         for (table, condition) in CALLED.map(|(table, condition)| (table.to_owned(), condition)).into_iter().chain(own)
         {

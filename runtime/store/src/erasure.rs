@@ -8,6 +8,7 @@ use bridle_protocol::{
 use crate::{
     Error, Result, Store,
     memory::Person,
+    run::mark_turns_erased,
     sql::{self, Connection, Json},
 };
 
@@ -70,7 +71,8 @@ impl Store {
     }
 }
 
-/// Returns the Agents that had asked for approval in the thread. A thread holds the turns of the Agents that it called.
+/// Returns the Agents that had asked for approval in the thread, and any run that it is a step of. A thread holds the
+/// turns of the Agents that it called.
 pub(crate) async fn erase_thread(db: &mut Connection, thread_id: &str, owner: &str) -> Result<Vec<String>> {
     // This holds the row, so that no other replica starts a turn in the thread meanwhile.
     sql::query("UPDATE threads SET title = '' WHERE id = $1").bind(thread_id).execute(&mut *db).await?;
@@ -83,10 +85,11 @@ pub(crate) async fn erase_thread(db: &mut Connection, thread_id: &str, owner: &s
     for (agent_id, turn_id) in &requests {
         blank_audit(db, agent_id, turn_id, owner).await?;
     }
+    let runs = mark_turns_erased(db, "thread_id = $1", thread_id).await?;
     for sql in ["DELETE FROM turns WHERE thread_id = $1", "DELETE FROM threads WHERE id = $1"] {
         sql::query(sql).bind(thread_id).execute(&mut *db).await?;
     }
-    Ok(requests.into_iter().map(|(agent_id, _)| agent_id).collect())
+    Ok(requests.into_iter().map(|(agent_id, _)| agent_id).chain(runs).collect())
 }
 
 /// Who approved what digest, and when, stays on record. The words go.

@@ -6,10 +6,11 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
 
 use crate::{
-    Result, Store, StoredRequest,
-    sql::{self, Row},
+    Error, Result, Store, StoredRequest,
+    sql::{self, Connection, Row},
     timestamp,
 };
 
@@ -32,11 +33,13 @@ pub struct StoredRun {
 
 /// What an expired run has lost.
 pub(crate) const STEPS: &str = "the run's steps";
+/// Goes before the id that a step has on record, once that turn is deleted.
+const ERASED: &str = "erased/";
 
 impl StoredRun {
     /// Without its journal, a run would look as if it had not begun.
     pub fn check_has_journal(&self) -> Result<()> {
-        if self.expired { Err(crate::Error::Expired(STEPS)) } else { Ok(()) }
+        if self.expired { Err(Error::Expired(STEPS)) } else { Ok(()) }
     }
 
     fn read(row: &Row) -> Result<Self> {
@@ -63,6 +66,16 @@ pub fn run_lease(id: &str) -> String {
 /// The range of the paths below `path`. `0` is the character after `/`.
 pub(crate) fn below(path: &str) -> (String, String) {
     (format!("{path}/"), format!("{path}0"))
+}
+
+/// For before the turns that meet `condition` are deleted, with `key` as its `$1`. A step would take a missing turn for
+/// one that has yet to begin, and wait for it or ask again. Returns the runs to wake.
+pub(crate) async fn mark_turns_erased(db: &mut Connection, condition: &'static str, key: &str) -> Result<Vec<String>> {
+    let mark = format!(
+        "UPDATE run_turns SET turn_id = '{ERASED}' || turn_id WHERE turn_id IN (SELECT id FROM turns WHERE {condition}) \
+         AND EXISTS (SELECT 1 FROM runs WHERE runs.id = run_turns.run_id AND NOT finished) RETURNING run_id"
+    );
+    sql::query_scalar(AssertSqlSafe(mark)).bind(key).fetch_all(db).await
 }
 
 impl Store {
@@ -137,10 +150,13 @@ impl Store {
         query.bind(run_id).bind(path).fetch_optional(&self.readers).await?.as_ref().map(StoredRequest::read).transpose()
     }
 
-    /// The id of the turn that the attempt at `path` asked for.
+    /// The id of the turn that the attempt at `path` asked for. Fails with [`Error::TurnErased`] if that is gone.
     pub async fn run_turn(&self, path: &str) -> Result<Option<String>> {
-        let query = sql::query_scalar("SELECT turn_id FROM run_turns WHERE path = $1");
-        query.bind(path).fetch_optional(&self.readers).await
+        let query = sql::query_scalar::<String>("SELECT turn_id FROM run_turns WHERE path = $1");
+        match query.bind(path).fetch_optional(&self.readers).await? {
+            Some(id) if id.starts_with(ERASED) => Err(Error::TurnErased),
+            id => Ok(id),
+        }
     }
 
     pub async fn run_of_turn(&self, turn_id: &str) -> Result<Option<String>> {

@@ -94,10 +94,19 @@ impl Lanes {
 async fn write_groups(mut queue: mpsc::UnboundedReceiver<Commit>, pool: Pool, news: Arc<Hub>) {
     let mut group = Vec::new();
     while queue.recv_many(&mut group, MAX_GROUP).await > 0 {
-        let together = group.len() > 1 && write(&pool, &group, &news).await.is_ok();
+        let together = if group.len() > 1 { Some(write(&pool, &group, &news).await) } else { None };
         for commit in group.drain(..) {
-            // Alone, a commit's fault is its own.
-            let result = if together { Ok(()) } else { write(&pool, std::slice::from_ref(&commit), &news).await };
+            let alone = || write(&pool, std::slice::from_ref(&commit), &news);
+            let result = match &together {
+                Some(Ok(())) => Ok(()),
+                // Only the reply may have been lost, and then a commit fails on its own rows.
+                Some(Err(error)) if error.is_connection_fault() => alone().await.map_err(|error| match error {
+                    Error::LeaseLost | Error::RunExists => error,
+                    _ => Error::InDoubt,
+                }),
+                // Alone, a commit's fault is its own.
+                _ => alone().await,
+            };
             let _ = commit.done.send(result);
         }
     }

@@ -12,6 +12,8 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, S
 use crate::{Error, Result, Store, Tenure, schema::MIGRATIONS, sql::Pool};
 
 const READERS: u32 = 4;
+/// The log grows for as long as a backup reads, and is cut back to this afterwards.
+const KEPT_LOG_BYTES: u32 = 64 << 20;
 
 impl Store {
     /// Opens the database in `dir`, creating and migrating it as needed.
@@ -26,7 +28,7 @@ impl Store {
         let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false).max_lifetime(None);
         let durable = options.clone().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
         // Without this, what a user erases would stay in the file's free pages.
-        let durable = durable.pragma("secure_delete", "ON");
+        let durable = durable.pragma("secure_delete", "ON").pragma("journal_size_limit", KEPT_LOG_BYTES.to_string());
         // One connection, so that writers queue for it and never sleep on SQLite's lock.
         let writer = pool(1).idle_timeout(None).connect_with(durable).await?;
         MIGRATIONS.run(&writer).await?;

@@ -104,6 +104,8 @@ impl Store {
                 let mut transaction = writer.fenced_by([]).begin().await?;
                 claim.record(&mut transaction).await?.then_some(transaction).ok_or(Error::LeaseLost)?
             }
+            // A crash of PostgreSQL would take an unsynced turn from under the replica that goes on with it.
+            None if self.is_shared() => writer.begin().await?,
             None => writer.unsynced().begin().await?,
         };
         if is_root {
@@ -214,23 +216,20 @@ impl Store {
 
     /// The Agent's id and the turn's, for each unfinished turn that a user started and that no replica has the lease of.
     pub async fn unheld_turns(&self) -> Result<Vec<(String, String)>> {
-        let query = sql::query_as(if self.is_shared() {
-            "SELECT agent_id, id FROM turns WHERE checkpoint IS NOT NULL AND id = root_id \
-             AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.name = 'turn/' || turns.id)"
-        } else {
-            "SELECT agent_id, id FROM turns WHERE checkpoint IS NOT NULL AND id = root_id"
-        });
-        query.fetch_all(&self.readers).await
+        self.select_unheld_turns().query_as().fetch_all(&self.readers).await
     }
 
-    /// Those of [`Self::unheld_turns`] that wait for no approval. It is for replicas only.
+    /// Those of [`Self::unheld_turns`] that wait for no approval.
     pub async fn stranded_turns(&self) -> Result<Vec<(String, String)>> {
-        let query = sql::query_as(
-            "SELECT agent_id, id FROM turns WHERE checkpoint IS NOT NULL AND id = root_id \
-             AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.name = 'turn/' || turns.id) \
-             AND NOT EXISTS (SELECT 1 FROM approvals WHERE approvals.root_id = turns.id AND settled_at IS NULL)",
-        );
-        query.fetch_all(&self.readers).await
+        let not_waiting =
+            " AND NOT EXISTS (SELECT 1 FROM approvals WHERE approvals.root_id = turns.id AND settled_at IS NULL)";
+        self.select_unheld_turns().push(not_waiting).query_as().fetch_all(&self.readers).await
+    }
+
+    fn select_unheld_turns(&self) -> sql::Builder {
+        let unheld = " AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.name = 'turn/' || turns.id)";
+        let select = self.readers.build("SELECT agent_id, id FROM turns WHERE checkpoint IS NOT NULL AND id = root_id");
+        select.push(if self.is_shared() { unheld } else { "" })
     }
 }
 

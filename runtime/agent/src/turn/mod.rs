@@ -213,7 +213,7 @@ impl Turn {
             pause = self.run() => match pause {
                 Ok(pause) => pause,
                 // The turn stays open, and goes on from whichever checkpoint was committed, as after a crash.
-                Err(error) if error.is_connection_fault() => return Err(error),
+                Err(error) if error.is_outage() => return Err(error),
                 Err(error) => Pause::End(self.explain(&error)),
             },
         };

@@ -11,7 +11,7 @@ use bridle_protocol::{
     rehearsal::Part,
     trace::StepKind,
 };
-use bridle_store::Result;
+use bridle_store::{Result, Store, turn_lease};
 
 use super::{
     Opening, Turn,
@@ -25,7 +25,8 @@ const NOT_SURE: &str = "I found a possible answer, but I am not sure enough of i
 impl Turn {
     /// A calibration is of one revision, so no canary takes this turn.
     pub async fn begin_trial(engine: Engine, agent: Arc<Agent>, opening: Opening, candidate: bool) -> Result<Self> {
-        let mut turn = Self::open(engine, agent, opening);
+        let lease = engine.0.store.unrecorded_lease(&turn_lease(&opening.id));
+        let mut turn = Self { store: Store::clone(&lease), ..Self::open(engine, agent, opening) };
         turn.state.gate.trial = Some(if candidate { PIN_CANDIDATE } else { PIN_STABLE }.to_owned());
         Self::put_on_record(turn, true).await
     }

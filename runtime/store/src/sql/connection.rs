@@ -18,6 +18,10 @@ use crate::Result;
 const STATEMENT_PATIENCE: Duration = Duration::from_secs(60);
 /// A prepared `SELECT *` gets this once a newer replica has added a column.
 const STALE_STATEMENT: &str = "0A000";
+/// The server has ended the session of a replica that was paused within a transaction.
+const IDLE_TOO_LONG: &str = "25P03";
+/// A failover has made the server a standby.
+const READ_ONLY: &str = "25006";
 
 #[derive(Clone)]
 pub(crate) struct Statement {
@@ -204,7 +208,9 @@ fn discard_if_unfit<T>(db: &mut PoolConnection<Postgres>, outcome: sqlx::Result<
 /// Whether the same statement could work on another connection.
 pub(crate) fn is_connection_fault(error: &sqlx::Error) -> bool {
     // The classes are those of a broken connection and of a server that is shutting down.
-    let is_passing = |code: &str| code.starts_with("08") || code.starts_with("57P") || code == STALE_STATEMENT;
+    let is_passing = |code: &str| {
+        code.starts_with("08") || code.starts_with("57P") || [STALE_STATEMENT, IDLE_TOO_LONG, READ_ONLY].contains(&code)
+    };
     match error {
         sqlx::Error::Io(_) => true,
         sqlx::Error::Database(error) => error.code().is_some_and(|code| is_passing(&code)),

@@ -63,3 +63,29 @@ async fn a_bad_url_is_refused_without_showing_its_password() {
         assert!(!error.to_string().contains("hunter2"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_database_that_a_later_release_has_migrated_is_refused() {
+    let (dir, namespace) = (tempfile::tempdir().unwrap(), bridle_test_postgres::new_namespace());
+    for store in [Store::open(dir.path()).await.unwrap(), replica_of(&namespace).await] {
+        let later = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) \
+                     SELECT 9999, description, success, checksum, 0 FROM _sqlx_migrations WHERE version = 1";
+        crate::sql::query(later).execute(&store.writer).await.unwrap();
+        store.close().await;
+    }
+    let on_postgres = Store::connect(bridle_test_postgres::url(), &namespace, "runtime").await;
+    for refused in [Store::open(dir.path()).await, on_postgres] {
+        assert!(matches!(refused, Err(Error::LaterSchema(9999))), "{refused:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_full_database_is_an_outage_and_a_write_that_is_wrong_is_not() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = turns::with_turn(Store::open(dir.path()).await.unwrap()).await;
+    assert!(!store.begin_turn(turns::turn("1", true, "ada")).await.unwrap_err().is_outage());
+
+    crate::sql::query("PRAGMA max_page_count = 1").execute(&store.writer).await.unwrap();
+    let full = store.shelf("agent", "model").put_vectors(&[("digest", vec![0; 1 << 20])]).await.unwrap_err();
+    assert!(full.is_outage(), "{full}");
+}

@@ -18,6 +18,8 @@ on_both!(
     an_overdue_request_cannot_be_approved_and_expires,
     a_flood_is_capped_for_its_user_and_hides_no_older_request,
     ending_a_turn_closes_its_requests_and_takes_no_more_writes,
+    a_turn_is_stranded_unless_it_waits_for_approval,
+    a_step_neither_waits_for_a_deleted_turn_nor_takes_it_for_one_that_has_not_begun,
 );
 
 pub(crate) async fn with_turn(store: Store) -> Store {
@@ -177,4 +179,24 @@ async fn ending_a_turn_closes_its_requests_and_takes_no_more_writes(store: Store
     assert_eq!(store.request("approved").await.unwrap().execution, Some(Execution::NotRun));
     assert_eq!(store.request("running").await.unwrap().execution, Some(Execution::OutcomeUnknown));
     assert!(matches!(apply(&store, "", request("more", "ada", 1)).await, Err(Error::TurnEnded)));
+}
+
+async fn a_turn_is_stranded_unless_it_waits_for_approval(store: Store) {
+    let store = with_turn(store).await;
+    assert_eq!(store.stranded_turns().await.unwrap(), [("agent".to_owned(), "1".to_owned())]);
+    apply(&store, "waits", request("refund", "ada", 1)).await.unwrap();
+    assert_eq!(store.stranded_turns().await.unwrap(), []);
+}
+
+async fn a_step_neither_waits_for_a_deleted_turn_nor_takes_it_for_one_that_has_not_begun(store: Store) {
+    let (store, path) = (with_turn(store).await, "run/ask/0/#1");
+    let asked = RunWrite::Turn { path: path.into(), turn_id: "1".into() };
+    store.write_run("run", vec![super::records::opening("run"), asked]).await.unwrap();
+    assert!(store.run_blockers("run").await.unwrap().contains("1"));
+
+    let mut woken = store.approval_changes();
+    store.delete_thread("agent", "ada", "thread").await.unwrap();
+    assert_eq!(woken.recv().await.unwrap(), "run");
+    assert!(!store.run_blockers("run").await.unwrap().contains("1"));
+    assert!(matches!(store.run_turn(path).await, Err(Error::TurnErased)));
 }

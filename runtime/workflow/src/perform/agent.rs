@@ -40,7 +40,6 @@ impl Attempt {
         if known.is_none() {
             store.write_run(&self.run.row.id, vec![RunWrite::Turn { path, turn_id: turn_id.clone() }]).await?;
         }
-        let broken = |error| Fault::lasting("AgentFailed", error);
         let turn = || agents.ask_once(agent.clone(), self.user(), turn_id.clone(), message.clone());
         let answer = match self.in_time(turn()).await {
             Ok(answer) => answer.map_err(broken)?,
@@ -83,6 +82,13 @@ impl Attempt {
         let mut reply = answered(String::new());
         reply.extend(given);
         judge(spec, reply, None)
+    }
+}
+
+fn broken(error: bridle_agent::Error) -> Fault {
+    match error {
+        bridle_agent::Error::Store(error) if error.is_outage() => error.into(),
+        error => Fault::lasting("AgentFailed", error),
     }
 }
 

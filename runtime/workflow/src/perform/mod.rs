@@ -21,6 +21,7 @@ use bridle_protocol::User;
 use bridle_store::RunWrite;
 use bridle_telemetry::Span;
 use futures::{FutureExt, future::BoxFuture};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use tokio::{sync::watch, time::Instant};
 use tokio_util::task::TaskTracker;
@@ -29,13 +30,16 @@ use crate::{
     RunError,
     definition::{Kit, Workflow},
     journal::Run,
-    schedule::{Fault, Outcome},
+    schedule::{Fault, Outcome, Wait},
 };
 
 /// How long a step waits for its Agent or its Workflow to be served, as after a restart runs resume first.
 const PATIENCE: Duration = Duration::from_secs(300);
 /// For a model or an outside agent, which have no limit of their own.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+/// The reason of a fault that fails nothing: the attempt waits for [`OUTAGE_PAUSE`], and is then performed again.
+const OUTAGE: &str = "DatabaseOutage";
+const OUTAGE_PAUSE: SignedDuration = SignedDuration::from_secs(2);
 
 pub(crate) struct Attempt {
     pub run: Arc<Run>,
@@ -65,14 +69,21 @@ impl From<Outcome> for Report {
 
 impl From<Fault> for Report {
     fn from(fault: Fault) -> Self {
-        Outcome::Failed(fault).into()
+        if fault.reason != OUTAGE {
+            return Outcome::Failed(fault).into();
+        }
+        let until = Some(Timestamp::now() + OUTAGE_PAUSE);
+        Outcome::Waits(Wait { blockers: Vec::new(), until, message: fault.message }).into()
     }
 }
 
 impl From<RunError> for Fault {
     fn from(error: RunError) -> Self {
         tracing::error!(%error, "can't keep the record of a step");
-        Self::lasting("RuntimeFailed", "the runtime could not store the step")
+        match error {
+            RunError::Store(error) if error.is_outage() => Self::passing(OUTAGE, "the runtime's database is failing"),
+            _ => Self::lasting("RuntimeFailed", "the runtime could not store the step"),
+        }
     }
 }
 
@@ -80,6 +91,7 @@ impl From<bridle_store::Error> for Fault {
     fn from(error: bridle_store::Error) -> Self {
         match error {
             bridle_store::Error::TooManyPending { .. } => Self::passing("TooManyPending", error),
+            bridle_store::Error::TurnErased => Self::lasting("AgentFailed", error),
             error => RunError::from(error).into(),
         }
     }

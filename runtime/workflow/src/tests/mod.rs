@@ -2,6 +2,7 @@
 
 mod commands;
 mod durability;
+mod outages;
 mod steps;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
@@ -45,6 +46,8 @@ struct World {
     url: String,
     script: Shared,
     data: tempfile::TempDir,
+    /// Set to use PostgreSQL instead.
+    namespace: Option<String>,
     _server: Runtime,
 }
 
@@ -72,13 +75,16 @@ impl World {
         let router =
             Router::new().route("/v1/chat/completions", post(complete)).route("/shop/{item}", get(shop).post(shop));
         server.spawn(axum::serve(listener, router.with_state(script.clone())).into_future());
-        Self { url, script, data: tempfile::tempdir().unwrap(), _server: server }
+        Self { url, script, data: tempfile::tempdir().unwrap(), namespace: None, _server: server }
     }
 
     /// Runs `life` in a runtime that then stops dead, as in a crash.
     fn live<T>(&self, life: impl AsyncFnOnce(&Process) -> T) -> T {
         Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap().block_on(async {
-            let store = Store::open(self.data.path()).await.unwrap();
+            let store = match &self.namespace {
+                Some(namespace) => Store::connect(bridle_test_postgres::url(), namespace, "runtime").await.unwrap(),
+                None => Store::open(self.data.path()).await.unwrap(),
+            };
             let peer = Peer { url: self.url.clone(), token: Token::Fixed("runtime".into()) };
             let gateway = Gateway::new(peer.clone()).unwrap();
             let agents = Engine::start(store.clone(), gateway.clone(), bridle_extractive::Reader::new(peer), None);
