@@ -1,7 +1,5 @@
 //! What expressions can read while a run works.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use crate::Object;
@@ -15,12 +13,6 @@ pub trait StepOutputs {
 impl StepOutputs for Vec<Option<Value>> {
     fn outputs(&self, step: usize) -> Option<&Value> {
         self.get(step)?.as_ref()
-    }
-}
-
-impl StepOutputs for Vec<Option<Arc<Value>>> {
-    fn outputs(&self, step: usize) -> Option<&Value> {
-        self.get(step)?.as_deref()
     }
 }
 

@@ -38,15 +38,20 @@ pub(crate) async fn watch(services: Weak<Services>, mut rulings: bridle_store::N
 }
 
 impl Tasks {
+    /// A task that fails, or is deleted meanwhile, holds up no other.
     async fn catch_up(&self) -> Result<()> {
+        let mut outcome = Ok(());
         for task in self.0.store.unfinished_tasks().await?.into_iter().map(|stored| stored.summary) {
-            match task.phase {
-                RunPhase::Waiting => self.settle(&task.id).await?,
-                RunPhase::Running => self.expect_heartbeats(&self.hold(&task.id).await?.task),
-                _ => {}
+            let caught_up = match task.phase {
+                RunPhase::Waiting => self.settle(&task.id).await,
+                RunPhase::Running => self.hold(&task.id).await.map(|record| self.expect_heartbeats(&record.task)),
+                _ => Ok(()),
+            };
+            if !matches!(caught_up, Err(TaskError::NoSuchTask)) {
+                outcome = outcome.and(caught_up);
             }
         }
-        Ok(())
+        outcome
     }
 
     pub(crate) async fn replace_silent(&self, patience: Duration) -> Result<()> {
