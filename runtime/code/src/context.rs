@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use bridle_dossier::Origin;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{CodeIndex, Located, rank::Candidate, signal::Signals, terms};
+use crate::{CodeIndex, Located, rank::Candidate, terms};
 
 /// Code has more tokens to the byte than prose. This errs towards too many.
 const BYTES_PER_TOKEN: usize = 3;
@@ -43,20 +44,6 @@ pub struct Receipt {
     pub duplicates: usize,
     /// Passages left out for lack of room.
     pub over_budget: usize,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Origin {
-    pub path: String,
-    pub start_line: usize,
-    pub end_line: usize,
-    pub symbol: Option<String>,
-    pub tokens: usize,
-    /// Of the piece's text: UTF-8, with LF line endings.
-    pub sha256: String,
-    pub reason: String,
-    pub signals: Signals,
 }
 
 impl Context {
@@ -169,6 +156,6 @@ fn origin(piece: &Piece, reason: String, passage: &Candidate) -> Origin {
         tokens: piece.tokens(),
         sha256: hex::encode(Sha256::digest(&piece.text)),
         reason,
-        signals: passage.signals.clone(),
+        signals: passage.signals.iter().map(|(signal, share)| (signal.to_string(), *share)).collect(),
     }
 }

@@ -51,12 +51,6 @@ pub struct IndexSummary {
     pub skipped: BTreeMap<Skip, usize>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SymbolHit {
-    pub path: String,
-    pub symbol: Symbol,
-}
-
 impl CodeIndex {
     /// Reads and parses the files under `root`, on all cores. It blocks for seconds.
     pub fn build(root: &Path) -> Result<Self, IndexError> {
@@ -90,25 +84,6 @@ impl CodeIndex {
     pub fn summary(&self) -> IndexSummary {
         let symbols = self.files.iter().map(|file| file.outline.symbols.len()).sum();
         IndexSummary { files: self.files.len(), symbols, skipped: self.skipped.clone() }
-    }
-
-    /// Symbols whose qualified name holds `query`, in any case: exact names first, and source before tests.
-    pub fn symbols(&self, query: &str, limit: usize) -> Vec<SymbolHit> {
-        let query = query.trim().to_lowercase().replace("::", ".");
-        let dotted = format!(".{query}");
-        let mut hits = Vec::new();
-        for file in self.files.iter().filter(|_| !query.is_empty()) {
-            for symbol in &file.outline.symbols {
-                let name = symbol.qualified.to_lowercase();
-                if name.contains(&query) {
-                    let is_exact = name == query || name.ends_with(&dotted);
-                    hits.push(((!is_exact, file.role != Role::Source, name.len()), file, symbol));
-                }
-            }
-        }
-        hits.sort_by_key(|hit| hit.0);
-        let best = hits.into_iter().take(limit);
-        best.map(|(_, file, symbol)| SymbolHit { path: file.path.clone(), symbol: symbol.clone() }).collect()
     }
 
     pub(crate) fn text_of(&self, passage: usize) -> &str {

@@ -32,9 +32,9 @@ mod terms;
 mod tests;
 mod traces;
 
-pub use context::{Context, Origin, Piece, Receipt};
+pub use context::{Context, Piece, Receipt};
 pub use files::{IndexError, Skip};
-pub use index::{CodeIndex, IndexSummary, SymbolHit};
+pub use index::{CodeIndex, IndexSummary};
 pub use issue::{IssueError, MAX_ISSUE_BYTES, SubQueries};
 pub use rank::{Located, LocatedFile, Options};
 pub use role::is_test_path;

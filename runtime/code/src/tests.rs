@@ -101,15 +101,6 @@ fn imports_lead_to_files_in_each_language() {
     }
 }
 
-#[test]
-fn symbols_are_searched_with_exact_names_first() {
-    let index = index(SHOP);
-    let names = |query| Vec::from_iter(index.symbols(query, 2).into_iter().map(|hit| hit.symbol.qualified));
-    assert_eq!(names("cart"), ["Cart", "Cart.total"]);
-    assert_eq!(names("Invoice::total"), ["Invoice.total"]);
-    assert!(names(" ").is_empty());
-}
-
 #[tokio::test]
 async fn the_context_has_no_repeats_and_its_receipt_matches_the_files() {
     let files = [SHOP, &[("old/tax.py", TAX)]].concat();

@@ -24,10 +24,11 @@ pub struct Origin {
     pub end_line: usize,
     pub symbol: Option<String>,
     pub tokens: usize,
+    /// Of the piece's text: UTF-8, with LF line endings.
     pub sha256: String,
     pub reason: String,
     /// What each signal of the search gave the file.
-    pub signals: serde_json::Value,
+    pub signals: BTreeMap<String, f32>,
 }
 
 /// What the policy said to a role's write, or to a read that it denied.

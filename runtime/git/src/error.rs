@@ -29,11 +29,6 @@ pub enum GitError {
 }
 
 impl GitError {
-    /// Whether the same request may well succeed later.
-    pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Unreachable(_) | Self::TimedOut(_))
-    }
-
     /// Git has one exit code for every fault of a server, so only its words tell them apart.
     pub(crate) fn of_server(self) -> Self {
         const OUTAGES: [&str; 12] = [

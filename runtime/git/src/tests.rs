@@ -88,7 +88,7 @@ async fn folders_large_repositories_and_silent_servers_are_refused() {
     let limits = Limits { timeout: Duration::from_millis(300), ..Limits::default() };
     let error =
         Remote::new(&silent, Credentials::default()).unwrap().with_limits(limits).resolve(None).await.unwrap_err();
-    assert!(matches!(error, GitError::TimedOut(_)) && error.is_transient());
+    assert!(matches!(error, GitError::TimedOut(_)));
 }
 
 #[tokio::test]

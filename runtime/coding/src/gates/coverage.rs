@@ -23,11 +23,13 @@ pub(crate) fn judge(
         Ok(report) => report,
         Err(why) => return failed(Gate::Coverage, why.clone()),
     };
+    let mut found = Findings { warnings: suppressions(change, &SUPPRESSIONS, "coverage"), ..Findings::default() };
     let (mut total, mut missed) = (0, Vec::new());
     for file in change.0.iter().filter(|file| paths::is_source(&file.path) && !is_test_path(&file.path)) {
         let lines = lines_of(report, &file.path, mount, folder);
         // A file that the tests never load is absent, unlike one of a language that the report doesn't measure.
         let is_measured = report.keys().any(|path| paths::extension(path) == paths::extension(&file.path));
+        let counted_before = total;
         for (line, text) in file.added_lines() {
             let ran = match lines {
                 Some(lines) => lines.get(&line).copied(),
@@ -36,10 +38,15 @@ pub(crate) fn judge(
             total += usize::from(ran.is_some());
             missed.extend((ran == Some(false)).then(|| file.at(line)));
         }
+        if total == counted_before && file.added_lines().any(|(_, text)| paths::is_code(text)) {
+            found.warnings.push(format!("the report measures none of the changed lines of {}", file.path));
+        }
     }
     let ran = total - missed.len();
-    let summary = format!("the tests run {ran} of {total} changed lines");
-    let mut found = Findings { warnings: suppressions(change, &SUPPRESSIONS, "coverage"), ..Findings::default() };
+    let summary = match total {
+        0 => "the change adds no code to cover".to_owned(),
+        _ => format!("the tests run {ran} of {total} changed lines"),
+    };
     if ran * 100 < total * min_percent as usize {
         found.faults.push(format!("{summary}, and sandbox.coverage.minPercent is {min_percent}"));
     }
@@ -75,6 +82,19 @@ mod tests {
                 (Status::Passed, "the tests run 1 of 2 changed lines")
             );
             assert!(short.status == Status::Failed && short.output.contains("api/src/a.py:4 is not run"));
+        }
+    }
+
+    #[test]
+    fn code_that_the_report_does_not_measure_is_flagged_and_a_deletion_is_not() {
+        let report = Ok(Lines::from([("a.py".into(), [(1, true)].into())]));
+        for (file, status, summary) in [
+            (("b.ts", "", "run()\n"), Status::Warned, "the report measures none of the changed lines of b.ts"),
+            (("a.py", "a\n", "a\nb\n"), Status::Warned, "the report measures none of the changed lines of a.py"),
+            (("a.py", "a\nb\n", "a\n"), Status::Passed, "the change adds no code to cover"),
+        ] {
+            let result = judge(&Change::of(&[file]), &report, "/work", "", 80);
+            assert_eq!((result.status, result.summary.as_str()), (status, summary));
         }
     }
 

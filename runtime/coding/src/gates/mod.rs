@@ -3,6 +3,7 @@
 pub(crate) mod coverage;
 mod dangerous;
 pub(crate) mod environment;
+pub(crate) mod installed;
 pub(crate) mod lint;
 pub(crate) mod review;
 pub(crate) mod test_runs;

@@ -104,10 +104,16 @@ pub(crate) fn judge(runs: &Runs<'_>, change: &Change, rewritten: &[Rewritten], n
                 (!before.test.succeeded() || !unbuilt.is_empty(), has > had)
             }
         };
-        let weaker = rewritten.iter().filter(|test| !fails(before, &test.name));
-        found.faults.extend(weaker.map(|test| {
-            format!("{}: the test {} is rewritten and passes on the base, so it may ask for less", test.path, test.name)
-        }));
+        // With no report, the exit code on the base may be a new test's doing.
+        let is_masked = |name: &str| has_new_tests && runs.patch.cases.is_none() && !is_said_to_fail(before, name);
+        for Rewritten { path, name } in rewritten {
+            let doubt = match fails(before, name) {
+                false => "passes on the base",
+                true if is_masked(name) => "without sandbox.testReport nothing shows that it fails on the base",
+                true => continue,
+            };
+            found.faults.push(format!("{path}: the test {name} is rewritten and {doubt}, so it may ask for less"));
+        }
         lacks_proof = found.faults.is_empty() && !is_proven && (has_new_tests || needs_proof);
         match (is_proven, has_new_tests) {
             (true, _) => found
@@ -220,15 +226,22 @@ fn find_proof(
 
 /// Whether the test that the source calls `name` fails in a run, or can't run at all.
 fn fails(run: &Results, name: &str) -> bool {
-    let name = name.rsplit(['.', ':', '>']).map(str::trim).find(|part| !part.is_empty()).unwrap_or(name);
-    let is_named = |id: &str| {
-        let is_apart = |rest: Option<char>| rest.is_none_or(|next| !next.is_alphanumeric() && next != '_');
-        id.match_indices(name)
-            .any(|(at, _)| is_apart(id[..at].chars().next_back()) && is_apart(id[at + name.len()..].chars().next()))
-    };
-    let verdicts: Vec<_> =
-        cases(run).into_iter().flatten().filter(|(id, _)| is_named(id)).map(|(_, case)| case.verdict).collect();
+    let named = cases(run).into_iter().flatten().filter(|(id, _)| names(id, name));
+    let verdicts: Vec<_> = named.map(|(_, case)| case.verdict).collect();
     if verdicts.is_empty() { !run.test.succeeded() } else { verdicts.contains(&Verdict::Failed) }
+}
+
+fn is_said_to_fail(run: &Results, name: &str) -> bool {
+    let is_failure = |line: &str| ["FAIL", "ERROR", "not ok", "✖", "✕", "●"].iter().any(|sign| line.contains(sign));
+    run.test.output().lines().any(|line| is_failure(line) && names(line, name))
+}
+
+/// Whether `text` has the last part of a test's name, and not within a longer one.
+fn names(text: &str, name: &str) -> bool {
+    let name = name.rsplit(['.', ':', '>']).map(str::trim).find(|part| !part.is_empty()).unwrap_or(name);
+    let is_apart = |rest: Option<char>| rest.is_none_or(|next| !next.is_alphanumeric() && next != '_');
+    text.match_indices(name)
+        .any(|(at, _)| is_apart(text[..at].chars().next_back()) && is_apart(text[at + name.len()..].chars().next()))
 }
 
 fn last_part(id: &str) -> &str {
@@ -315,6 +328,21 @@ mod tests {
         let rewritten = [Rewritten { path: "test_a.py".into(), name: "Cart.a".into() }];
         assert_eq!(verdict([&run("a"), &run("a! ab!"), &run("a ab")], &rewritten).0, Passed);
         assert_eq!(verdict([&run("a"), &run("a ab!"), &run("a ab")], &rewritten).0, Failed);
+    }
+
+    #[test]
+    fn with_no_report_a_new_tests_failure_does_not_vouch_for_a_rewritten_one() {
+        let run = |exit_code, stdout: &str| {
+            let test = CommandOutcome { exit_code, stdout: stdout.into(), ..CommandOutcome::default() };
+            Results { test, ..Results::default() }
+        };
+        let change = Change::of(&[("test_b.py", "", "def test_new():\n    assert total() == 1\n")]);
+        let (passes, rewritten) = (run(0, "OK"), [Rewritten { path: "test_a.py".into(), name: "test_old".into() }]);
+        for (output, status) in [("FAILED test_b.py::test_new", Failed), ("FAILED test_a.py::test_old", Passed)] {
+            let on_base = run(1, output);
+            let runs = Runs { base: &passes, new_tests: Some(&on_base), patch: &passes };
+            assert_eq!(judge(&runs, &change, &rewritten, true).result.status, status, "{output}");
+        }
     }
 
     #[test]

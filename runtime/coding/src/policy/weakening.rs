@@ -27,6 +27,17 @@ static SKIP: LazyLock<Regex> = LazyLock::new(|| {
         r"^\s*[xf](?:it|describe)\( *[\x22'`]|\bxtest\(|\bt\.Skip|@(?:Disabled|Ignore)\b|#\[ignore",
     ))
 });
+/// A check that allows one result.
+static EXACT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u)(?:^|[ \w)\]\x22'])===?|\bis (?:None|True|False)\b|\bassert_eq|\b(?:raises|throws|rejects)\(|",
+        r"\bassert(?:(?:List|Dict|Set|Tuple|Array)?Equals?|Is|IsNone|Null|Same|Raises\w*|Throws)\(|",
+        r"\.(?:[Ee]qual|strictEqual|deepEqual|deepStrictEqual|isEqualTo)\(|",
+        r"\.to(?:Be|BeNull|BeUndefined|Equal|StrictEqual|HaveLength|Throw\w*)\(",
+    ))
+});
+/// What lets such a check allow more.
+static SLACK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\bapprox\(|\bANY\b|\bexpect\.any|\.not\.| or |\|\|"));
 /// A line that can keep a test from reaching its assertions.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b(?:return|try|suppress|exit)\b|^if\b"));
 
@@ -81,20 +92,21 @@ impl Weakening {
     fn compare(&mut self, (old_file, old): (&FileChange, &TestCase), (new_file, new): (&FileChange, &TestCase)) {
         let (before, after) = (body(&old_file.before, old), body(&new_file.after, new));
         let gained = || after.iter().filter(|line| !before.contains(line));
+        let mut rest = after.iter();
+        let is_kept = before.iter().all(|line| rest.any(|other| other == line));
+        // What comes after the old lines can't keep them from running.
+        let ahead = &after[..after.len() - rest.len()];
+        let escapes = ahead.iter().any(|line| !before.contains(line) && ESCAPE.is_match(line));
         let fault = if new.assertions < old.assertions {
             "loses an assertion"
         } else if gained().any(|line| EMPTY_ASSERTION.is_match(line)) {
             "gains an assertion that can't fail"
+        } else if (is_kept && !escapes) || squeezed(&before) == squeezed(&after) {
+            return;
+        } else if strictness(&after) < strictness(&before) {
+            "is loosened: an exact assertion gives way to a vaguer one"
         } else {
-            let mut rest = after.iter();
-            let is_kept = before.iter().all(|line| rest.any(|other| other == line));
-            let is_reformatted = squeezed(&before) == squeezed(&after);
-            // What comes after the old lines can't keep them from running.
-            let ahead = &after[..after.len() - rest.len()];
-            let escapes = ahead.iter().any(|line| !before.contains(line) && ESCAPE.is_match(line));
-            if !is_reformatted && (!is_kept || escapes) {
-                self.rewritten.push(Rewritten { path: new_file.path.clone(), name: new.name.clone() });
-            }
+            self.rewritten.push(Rewritten { path: new_file.path.clone(), name: new.name.clone() });
             return;
         };
         self.faults.push(format!("{}: the test {} {fault}", new_file.at(new.start_line), new.name));
@@ -148,6 +160,9 @@ impl Weakening {
             Some((line, _)) if assertions(&file.after) < assertions(&file.before) => {
                 self.faults.push(format!("{}: an assertion is removed", file.at(*line)));
             }
+            Some((line, _)) if strictness(&code(&file.after)) < strictness(&code(&file.before)) => {
+                self.faults.push(format!("{}: an assertion is loosened", file.at(*line)));
+            }
             _ if lost.is_empty() => {}
             _ => self.supports.push(file.path.clone()),
         }
@@ -157,6 +172,15 @@ impl Weakening {
 fn body<'a>(text: &'a str, test: &TestCase) -> Vec<&'a str> {
     let lines = text.lines().take(test.end_line).skip(test.start_line.saturating_sub(1));
     lines.filter(|line| paths::is_code(line)).map(str::trim).collect()
+}
+
+fn code(text: &str) -> Vec<&str> {
+    text.lines().filter(|line| paths::is_code(line)).collect()
+}
+
+/// How many checks allow only one result.
+fn strictness(lines: &[&str]) -> usize {
+    lines.iter().filter(|line| !SLACK.is_match(line)).map(|line| EXACT.find_iter(line).count()).sum()
 }
 
 /// Without what a formatter changes.
@@ -193,8 +217,22 @@ mod tests {
     }
 
     #[test]
+    fn an_exact_assertion_may_not_become_a_vaguer_one() {
+        for vaguer in [">= 3", "!= 0", "in (3, 4)", "== approx(3, abs=1)", "== 3 or total(2) == 4"] {
+            let faults = after(&OLD.replace("== 3", vaguer)).faults;
+            assert!(faults.len() == 1 && faults[0].contains("test_total is loosened"), "{vaguer}: {faults:?}");
+        }
+        let script = |check: &str| format!("test('adds', () => {{\n  expect(total(2)).{check};\n}});\n");
+        let jest = Change::of(&[("a.test.js", script("toBe(3)").as_str(), script("toBeDefined()").as_str())]);
+        assert!(examine(&jest).faults[0].contains("adds is loosened"));
+        let helper = "def check(a, b):\n    assert a == b\n";
+        let helper = Change::of(&[("tests/checks.py", helper, helper.replace("==", "<=").as_str())]);
+        assert_eq!(examine(&helper).faults, ["tests/checks.py:2: an assertion is loosened"]);
+    }
+
+    #[test]
     fn a_test_that_says_something_else_is_left_to_the_runs() {
-        for text in [OLD.replace("== 3", "> 0"), OLD.replace(":\n", ":\n    return\n")] {
+        for text in [OLD.replace("== 3", "== 4"), OLD.replace(":\n", ":\n    return\n")] {
             let found = after(&text);
             assert_eq!((found.faults.len(), found.rewritten.len()), (0, 1), "{text}");
         }

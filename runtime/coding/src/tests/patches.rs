@@ -41,12 +41,14 @@ async fn a_good_patch_is_verified_with_no_model_and_applies_with_git() {
 #[tokio::test]
 async fn a_patch_that_breaks_the_policy_is_refused_before_anything_runs() {
     let key = format!("AKIA{}", "Q7".repeat(8));
+    let loosened = OLD_TEST.replace("== 0", ">= 0");
     for (file, why) in [
         (("README.md", "Hello"), "Scope: README.md may not change"),
         (("src/cart.py", "# \0\n"), "has a NUL byte"),
         (("src/keys.py", &*format!("ID = '{key}'")), "Secrets: src/keys.py:1 adds an AWS access key"),
         (("src/run.py", "eval(input())"), "DangerousCalls: src/run.py:1"),
         (("tests/test_old.py", ""), "TestPolicy: tests/test_old.py:3: the test test_empty is deleted"),
+        (("tests/test_old.py", &*loosened), "TestPolicy: tests/test_old.py:3: the test test_empty is loosened"),
         (("tests/conftest.py", "x = 1"), "configuration of the test runner"),
     ] {
         let task = Task::of_patch(&[GOOD[0], GOOD[1], file]).await;
@@ -87,7 +89,7 @@ async fn a_patch_cannot_leave_the_tree_or_hide_in_a_submodule() {
 #[tokio::test]
 async fn the_runs_refuse_what_the_text_does_not_show() {
     let rewrites_itself = format!("{FIXED}open(__file__, 'a').write('#')\n");
-    let loosened = OLD_TEST.replace("== 0", ">= 0");
+    let rewritten = OLD_TEST.replace("[]", "[0]");
     let vacuous = NEW_TEST.replace("== 5", "> 0");
     let forger = format!(
         "{BUGGY}open('rep' 'ort.xml', 'w').write('<testsuite><testcase name=\"a\"/></testsuite>')\nraise SystemExit\n"
@@ -96,11 +98,19 @@ async fn the_runs_refuse_what_the_text_does_not_show() {
         (("src/cart.py", "def total(prices):\n    return 5\n"), "Tests: test_old.py::test_empty fails"),
         (("src/cart.py", &*rewrites_itself), "Integrity: the run changed src/cart.py"),
         (("src/cart.py", &*forger), "ran on the base, and no longer does"),
-        (("tests/test_old.py", &*loosened), "is rewritten and passes on the base"),
+        (("tests/test_old.py", &*rewritten), "is rewritten and passes on the base"),
         (("tests/test_new.py", &*vacuous), "the new tests pass on the base too"),
     ] {
         Task::of_patch(&[GOOD[0], GOOD[1], file]).await.ends(Reason::GatesFailed, why).await;
     }
+}
+
+#[tokio::test]
+async fn a_setup_that_installs_a_copy_of_the_project_is_a_broken_environment() {
+    let mut task = Task::of_patch(&GOOD[..1]).await;
+    let install = "mkdir -p venv/site-packages && cp src/cart.py venv/site-packages";
+    task.spec["sandbox"]["setup"] = json!({"run": ["sh", "-c", install]});
+    task.ends(Reason::BrokenEnvironment, "setup installed a copy of src/cart.py").await;
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use bridle_code::{CodeIndex, Options};
 use bridle_crds::sha256_hex;
-use bridle_dossier::{Origin, Phase, Reason, Receipt, RunKind, Withheld};
+use bridle_dossier::{Phase, Reason, Receipt, RunKind, Withheld};
 use bridle_git::{GitError, Remote};
 use bridle_safety::redact_secrets;
 use bytes::Bytes;
@@ -10,7 +10,7 @@ use bytes::Bytes;
 use super::{PAUSES, Site, Stop, Worker, outage};
 use crate::{
     copy::Base,
-    gates::{self, environment},
+    gates::{self, environment, installed::Modules},
     policy::Policy,
 };
 
@@ -103,10 +103,24 @@ impl Worker {
             }
         }
         let environment = outcome.snapshot.unwrap_or_default();
+        self.refuse_installed_copy(site, environment.clone()).await?;
         self.ports.journal.save(ENVIRONMENT, environment.to_vec()).await?;
         self.state.dossier.digests.environment = Some(sha256_hex(&environment));
         self.save().await?;
         Ok(environment)
+    }
+
+    async fn refuse_installed_copy(&self, site: &Site, environment: Bytes) -> Result<(), Stop> {
+        let modules = Modules::of(&site.base, &site.policy, &self.job.spec.sandbox.test);
+        let why = match tokio::task::spawn_blocking(move || modules.find_copy(&environment)).await.map_err(outage)? {
+            Ok(None) => return Ok(()),
+            Ok(Some(path)) => format!(
+                "setup installed a copy of {path}, which the tests would import in place of the changed one; install \
+                 the project as editable (pip install -e .), or leave that file out of scope"
+            ),
+            Err(error) => format!("what setup installed can't be read: {error}"),
+        };
+        Err(Stop::End(Reason::BrokenEnvironment, why))
     }
 
     pub(super) async fn gather_context(&mut self, site: &Site) -> Result<(), Stop> {
@@ -137,18 +151,8 @@ impl Worker {
                 notes.into_iter().for_each(|note| self.state.note(note));
                 context.pieces.iter().for_each(|piece| self.state.screen(&piece.path, piece.start_line, &piece.text));
                 text = redact_secrets(&context.render());
-                let pieces = context.receipt.pieces.into_iter().map(|piece| Origin {
-                    signals: serde_json::to_value(&piece.signals).unwrap_or_default(),
-                    path: piece.path,
-                    start_line: piece.start_line,
-                    end_line: piece.end_line,
-                    symbol: piece.symbol,
-                    tokens: piece.tokens,
-                    sha256: piece.sha256,
-                    reason: piece.reason.to_string(),
-                });
-                let (budget, tokens) = (context.receipt.budget, context.receipt.tokens);
-                self.state.dossier.context = Some(Receipt { budget, tokens, pieces: pieces.collect() });
+                let bridle_code::Receipt { budget, tokens, pieces, .. } = context.receipt;
+                self.state.dossier.context = Some(Receipt { budget, tokens, pieces });
             }
             // The roles can still list, search and read.
             Err(why) => self.state.note(format!("the roles started with no code: {why}")),
