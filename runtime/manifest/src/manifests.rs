@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::kinds::{self, Kind};
-use crate::{Document, Problem, data, document, field, files, references, suites, unapplied, workflows};
+use crate::{Document, Problem, data, document, field, files, metadata, references, suites, unapplied, workflows};
 
 const DEFAULT_NAMESPACE: &str = "default";
 
@@ -86,6 +86,9 @@ impl Manifests {
             problems.push(Problem::in_file(&paths.join(", "), None, "there are no objects in it"));
         }
 
+        if options.namespace.as_deref().is_some_and(|namespace| !metadata::is_namespace(namespace)) {
+            problems.push(Problem::in_file("--namespace", None, metadata::NAMESPACE_RULE));
+        }
         let mut manifests = Self::of_documents(documents, problems, options.namespace.clone(), options.target);
         manifests.check_together(options.target);
         manifests

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use crate::{Document, Problem, field};
 
 const MAX_ANNOTATION_KIB: usize = 256;
+pub(crate) const NAMESPACE_RULE: &str =
+    "must be at most 63 lower-case letters, digits or '-', and start and end with a letter or digit";
 
 pub(crate) fn schema() -> Value {
     let text = json!({"type": "string"});
@@ -32,11 +34,7 @@ pub(crate) fn check(document: &Document, problems: &mut Vec<Problem>) {
         "metadata.name",
         "must be at most 253 lower-case letters, digits, '-' or '.', and start and end with a letter or digit",
     );
-    require(
-        document.namespace().is_none_or(|namespace| namespace.len() <= 63 && is_dns_label(namespace)),
-        "metadata.namespace",
-        "must be at most 63 lower-case letters, digits or '-', and start and end with a letter or digit",
-    );
+    require(document.namespace().is_none_or(is_namespace), "metadata.namespace", NAMESPACE_RULE);
 
     const WORD: &str = "at most 63 letters, digits, '-', '_' or '.', and start and end with a letter or digit";
     let bad_key = format!("after an optional DNS name and '/', the key must be {WORD}");
@@ -61,6 +59,10 @@ fn has_alphanumeric_ends(text: &str) -> bool {
 
 fn is_dns_label(text: &str) -> bool {
     has_alphanumeric_ends(text) && text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
+}
+
+pub(crate) fn is_namespace(text: &str) -> bool {
+    text.len() <= 63 && is_dns_label(text)
 }
 
 fn is_subdomain(text: &str) -> bool {

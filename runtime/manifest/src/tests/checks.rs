@@ -188,3 +188,9 @@ fn a_folder_of_knowledge_is_for_local_mode() {
     let absent = agent.replace("path: .", "path: absent");
     assert_problems(&load_for(Target::Local, absent), &[&format!("16: error: {problem}: cannot read")]);
 }
+
+#[test]
+fn a_namespace_that_no_cluster_could_have_is_refused() {
+    let manifests = Manifests::load(&Options { namespace: Some("My Shop".into()), ..Options::default() });
+    assert_problems(&manifests, &["error: must be at most 63 lower-case letters"]);
+}
