@@ -37,6 +37,11 @@ impl Connection {
         Self(State::Greeting(Box::pin(timeout(HANDSHAKE_TIME, handshake))))
     }
 
+    /// Before the handshake there is nothing to flush, and closing must not wait for a caller that says nothing.
+    fn is_greeted(&self) -> bool {
+        matches!(self.0, State::Plain(_) | State::Secure(_))
+    }
+
     fn socket(&mut self, context: &mut Context<'_>) -> Poll<io::Result<Pin<&mut dyn Socket>>> {
         if let State::Greeting(handshake) = &mut self.0 {
             let greeted = ready!(handshake.as_mut().poll(context));
@@ -76,10 +81,16 @@ impl AsyncWrite for Connection {
     }
 
     fn poll_flush(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if !self.is_greeted() {
+            return Poll::Ready(Ok(()));
+        }
         ready!(self.get_mut().socket(context))?.poll_flush(context)
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if !self.is_greeted() {
+            return Poll::Ready(Ok(()));
+        }
         ready!(self.get_mut().socket(context))?.poll_shutdown(context)
     }
 }

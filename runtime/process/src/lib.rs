@@ -1,11 +1,13 @@
 //! What every Bridle process does alike.
 //!
 //! - `start`: logs, TLS and the shutdown signal.
+//! - `accept`: a port's connections, their limits, and draining them.
 //! - `listen`: serving a router, and the health and metrics routes.
 //! - `peer`: calling another process with a token.
 //! - `tls` and `connection`: TLS between processes.
 //! - `proxy`: tunnels through an HTTP proxy.
 
+mod accept;
 mod connection;
 mod listen;
 mod peer;
@@ -13,6 +15,7 @@ pub mod proxy;
 mod start;
 pub mod tls;
 
+pub use accept::{MAX_CONNECTIONS, serve_requests};
 pub use connection::Connection;
 pub use listen::{Readiness, admin_router, bearer, listen_everywhere, serve, serve_with};
 pub use peer::{Peer, Token, describe, http_client, peer_client};

@@ -5,7 +5,6 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
 };
 
 use axum::{
@@ -13,16 +12,13 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
     routing::get,
-    serve::Listener,
 };
 use prometheus::TEXT_FORMAT;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
 
-use crate::{Connection, tls::Acceptor};
-
-/// How long open requests get to finish. It is shorter than a pod's default grace period.
-const DRAIN_TIME: Duration = Duration::from_secs(20);
+use crate::{serve_requests, tls::Acceptor};
 
 /// Whether the process should get traffic. It starts out unready.
 #[derive(Clone, Debug, Default)]
@@ -73,34 +69,10 @@ pub async fn serve_with(
     router: Router,
     shutdown: CancellationToken,
 ) -> io::Result<()> {
-    let listener = Port(listener, tls);
-    let server = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());
-    let deadline = async {
-        shutdown.cancelled().await;
-        tokio::time::sleep(DRAIN_TIME).await;
-    };
-    tokio::select! {
-        result = server => result,
-        () = deadline => Ok(()),
-    }
-}
-
-struct Port(TcpListener, Acceptor);
-
-impl Listener for Port {
-    type Io = Connection;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Connection, SocketAddr) {
-        let (stream, caller) = Listener::accept(&mut self.0).await;
-        // Without this, each small write of a stream can wait 40 ms for an acknowledgement.
-        let _ = stream.set_nodelay(true);
-        (self.1.accept(stream), caller)
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.0.local_addr()
-    }
+    // Turns the handlers into routes once, and not for each request.
+    let router: Router = router.with_state(());
+    serve_requests(listener, tls, shutdown, move |request| router.clone().oneshot(request)).await;
+    Ok(())
 }
 
 /// The token of an `Authorization: Bearer` header.
