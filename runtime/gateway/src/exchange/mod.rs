@@ -101,7 +101,7 @@ impl Exchange<'_> {
     async fn on_route(&self, route: &Arc<Route>, request: Request) -> Result<Answer, ApiError> {
         let outcome = self.answer(route, request).await;
         let status = outcome.as_ref().map_or_else(|error| error.status, |_| StatusCode::OK);
-        metrics::REQUESTS.with_label_values(&[route.name.as_str(), &self.terms.namespace, status.as_str()]).inc();
+        route.history.tallies.count_request(&self.terms.namespace, status);
         outcome
     }
 

@@ -11,7 +11,6 @@ use super::{cache::Slot, shadow::Shadow};
 use crate::{
     Gateway,
     backend::{Miss, OpenCall},
-    metrics,
     routing::Route,
 };
 
@@ -68,6 +67,6 @@ impl Settlement {
 pub(super) fn charge(reservation: Reservation, route: &Route, namespace: &str, usage: Usage) {
     let Usage { prompt_tokens, completion_tokens, cost, .. } = usage;
     let spend = Spend { prompt_tokens, completion_tokens, cost, cached: false };
-    metrics::record_spend(&route.name, namespace, &spend);
+    route.history.tallies.count_spend(namespace, &spend);
     reservation.settle(spend);
 }

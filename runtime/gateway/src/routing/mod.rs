@@ -17,6 +17,7 @@ use crate::{
     auth::{TokenDigest, token_digest},
     backend::{Builder, Connector, Monitors},
     error::ApiError,
+    metrics,
 };
 
 #[derive(Default)]
@@ -46,6 +47,7 @@ impl Table {
             let built = Route::build(&route, &mut backends, old.routes.get(&route.name).map(Arc::as_ref));
             routes.insert(route.name, Arc::new(built));
         }
+        old.routes.keys().filter(|name| !routes.contains_key(*name)).for_each(|name| metrics::forget_route(name));
         let mut tiered: Vec<_> = routes.values().filter(|route| route.spec.tier.is_some()).cloned().collect();
         let price = |route: &Route| route.spec.primary.price.unwrap_or_default().cost(1, 1);
         tiered.sort_by(|a, b| a.spec.tier.cmp(&b.spec.tier).then(price(a).total_cmp(&price(b))));

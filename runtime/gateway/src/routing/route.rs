@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 use crate::{
     Revision, RouteConfig,
     backend::{Backend, Builder, Timeouts},
+    metrics::Tallies,
 };
 
 pub(crate) struct Route {
@@ -39,10 +40,16 @@ pub(crate) struct Candidate {
 }
 
 /// What outlives a change of configuration.
-#[derive(Default)]
 pub(crate) struct History {
     samples: Mutex<RouteSamples>,
     pub shadows_in_flight: AtomicU32,
+    pub tallies: Tallies,
+}
+
+impl History {
+    fn new(route: &str) -> Self {
+        Self { samples: Mutex::default(), shadows_in_flight: AtomicU32::new(0), tallies: Tallies::new(route) }
+    }
 }
 
 impl Route {
@@ -73,7 +80,7 @@ impl Route {
             evaluating: config.traffic.evaluating,
             pinned,
             trial: config.traffic.trial,
-            history: old.map(|old| old.history.clone()).unwrap_or_default(),
+            history: old.map_or_else(|| Arc::new(History::new(&config.name)), |old| old.history.clone()),
         }
     }
 
