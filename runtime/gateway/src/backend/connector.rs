@@ -1,14 +1,14 @@
 //! Opens sockets to backends, with TLS where the address asks for it, and through the environment's proxy.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, OnceLock},
     task::{Context, Poll},
     time::Duration,
 };
 
 use bridle_process::proxy::{self, Proxies};
 use futures::future::BoxFuture;
-use http::Uri;
+use http::{Uri, uri::Scheme};
 use hyper_rustls::{ConfigBuilderExt, HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
 use hyper_util::{client::legacy::connect::HttpConnector, rt::TokioIo};
 use rustls::{ClientConfig, RootCertStore, crypto::CryptoProvider};
@@ -22,7 +22,11 @@ const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
 pub(super) type Socket = MaybeHttpsStream<TokioIo<TcpStream>>;
 
 #[derive(Clone)]
-pub(crate) struct Connector(HttpsConnector<Dialer>);
+pub(crate) struct Connector {
+    dialer: Dialer,
+    /// Made for the first https backend, as reading the trust store takes time and memory.
+    secure: Arc<OnceLock<HttpsConnector<Dialer>>>,
+}
 
 impl Connector {
     pub fn new() -> Self {
@@ -31,17 +35,18 @@ impl Connector {
         tcp.set_nodelay(true);
         tcp.set_keepalive(Some(TCP_KEEPALIVE));
         tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
-        Self(
-            HttpsConnectorBuilder::new()
-                .with_tls_config(tls_config())
-                .https_or_http()
-                .enable_http1()
-                .wrap_connector(Dialer { tcp, proxies: Arc::new(Proxies::from_env()) }),
-        )
+        Self { dialer: Dialer { tcp, proxies: Arc::new(Proxies::from_env()) }, secure: Arc::default() }
     }
 
     pub(super) async fn connect(&self, address: Uri) -> Result<Socket, BoxError> {
-        self.0.clone().oneshot(address).await
+        if address.scheme() == Some(&Scheme::HTTP) {
+            return self.dialer.clone().oneshot(address).await.map(MaybeHttpsStream::Http);
+        }
+        let secure = self.secure.get_or_init(|| {
+            let builder = HttpsConnectorBuilder::new().with_tls_config(tls_config()).https_only();
+            builder.enable_http1().wrap_connector(self.dialer.clone())
+        });
+        secure.clone().oneshot(address).await
     }
 }
 
