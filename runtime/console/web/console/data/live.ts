@@ -2,7 +2,7 @@
 import { useMemo, useSyncExternalStore } from "react";
 import { ApiError, path } from "../../src/api/client";
 import { Feed } from "./feed";
-import { PLURALS, type Kind, type KubeObject, type Ref } from "./objects";
+import { BASE, PLURALS, type Kind, type KubeObject, type Ref } from "./objects";
 import { useConsole } from "./session";
 
 /** As the server's limit. */
@@ -38,9 +38,23 @@ export function useObjects<T extends KubeObject = KubeObject>(kind: Kind, namesp
   return useFeed(useListRoute(kind, namespace));
 }
 
-/** Only the objects that have requests for approval. */
+/** The kind that a view lists in full. */
+const LISTED_AT: Partial<Record<string, Kind>> = {
+  "/agents": "Agent",
+  "/reliability": "Agent",
+  "/workflows": "WorkflowRun",
+  "/workflows/runs": "WorkflowRun",
+  "/tasks": "CodingTask",
+  "/models": "ModelRoute",
+};
+
+/** Decided once, as a change of feed would blank the count of approvals until the new one has loaded. */
+const LISTED_FIRST = LISTED_AT[location.pathname.slice(BASE.length).replace(/\/$/, "")];
+
+/** Only the objects that have requests for approval. Those of the first view's kind come from that view's feed. */
 export function useAsking(kind: Kind): Live<KubeObject[]> {
-  return useFeed(`${useListRoute(kind)}&asking=true`);
+  const list = useFeed<KubeObject>(useListRoute(kind) + (kind === LISTED_FIRST ? "" : "&asking=true"));
+  return useMemo(() => ({ ...list, data: list.data?.filter(({ status }) => status?.approvals?.length) }), [list]);
 }
 
 export function useObject<T extends KubeObject = KubeObject>({ kind, namespace = "", name }: Ref): Live<T> {
