@@ -271,14 +271,18 @@ fn gather(
 /// A made id depends only on what is asked, so it outlasts a change of order or of expectations.
 fn name_cases(cases: &mut [Case]) -> Result<(), String> {
     let mut given = HashSet::new();
-    if let Some(twice) = cases.iter().find(|case| !case.id.is_empty() && !given.insert(&case.id)) {
+    if let Some(twice) = cases.iter().find(|case| !case.id.is_empty() && !given.insert(case.id.clone())) {
         return Err(format!("two cases have the id {}", twice.id));
     }
     let mut counts = HashMap::new();
     for case in cases.iter_mut().filter(|case| case.id.is_empty()) {
         let stem = format!("case-{}", &digest_of(&(case.messages(), &case.inputs))[..10]);
-        let count = counts.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1);
-        case.id = if *count == 1 { stem } else { format!("{stem}-{count}") };
+        let count = counts.entry(stem.clone()).or_insert(0_usize);
+        // A case that was copied from a report has such an id of its own.
+        while case.id.is_empty() || given.contains(&case.id) {
+            *count += 1;
+            case.id = if *count == 1 { stem.clone() } else { format!("{stem}-{count}") };
+        }
     }
     Ok(())
 }

@@ -70,3 +70,11 @@ fn small_files_cannot_make_a_huge_suite() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+fn a_made_id_is_never_one_that_another_case_was_given() {
+    let unnamed = crate::Case::asking("How long?", vec!["25 days".into()]);
+    let named = crate::Suite::of_cases("first", vec![unnamed.clone()]).unwrap().cases.remove(0);
+    let both = crate::Suite::of_cases("both", vec![unnamed, named.clone()]).unwrap();
+    assert_eq!([&both.cases[0].id, &both.cases[1].id], [&format!("{}-2", named.id), &named.id]);
+}
