@@ -158,6 +158,15 @@ impl Failure {
     }
 }
 
+/// The JSON of a reply or an event, unless it reports an error.
+pub(crate) fn parse_reply(json: &[u8]) -> Result<Value, Failure> {
+    let json: Value = serde_json::from_slice(json).map_err(|_| Failure::malformed("is not JSON"))?;
+    match json.get("error") {
+        Some(error) if !error.is_null() => Err(Failure::in_band(error)),
+        _ => Ok(json),
+    }
+}
+
 /// An error body in OpenAI's format.
 pub fn error_body(kind: &str, code: &str, message: &str) -> Bytes {
     json!({"error": {"message": message, "type": kind, "param": null, "code": code}}).to_string().into()

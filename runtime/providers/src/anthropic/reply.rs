@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::failure::parse_reply;
 use crate::stream::Flow;
 use crate::transcript::Transcript;
 use crate::usage::Meter;
@@ -23,7 +24,7 @@ struct ToolCall {
 }
 
 pub(crate) fn reply(body: &[u8], model: &str, meter: Meter) -> Result<Reply, Failure> {
-    let message = parse(body)?;
+    let message = parse_reply(body)?;
     let not_a_message = || Failure::malformed("is not a message in Anthropic's format");
     let blocks = message["content"].as_array().ok_or_else(not_a_message)?;
     let (mut decoder, mut transcript) = (Decoder::default(), Transcript::whole(model, meter));
@@ -36,17 +37,9 @@ pub(crate) fn reply(body: &[u8], model: &str, meter: Meter) -> Result<Reply, Fai
     transcript.reply().ok_or_else(not_a_message)
 }
 
-fn parse(json: &[u8]) -> Result<Value, Failure> {
-    let json: Value = serde_json::from_slice(json).map_err(|_| Failure::malformed("is not JSON"))?;
-    match json.get("error") {
-        Some(error) if !error.is_null() => Err(Failure::in_band(error)),
-        _ => Ok(json),
-    }
-}
-
 impl Decoder {
     pub fn event(&mut self, data: &str, transcript: &mut Transcript) -> Result<Flow, Failure> {
-        let event = parse(data.as_bytes())?;
+        let event = parse_reply(data.as_bytes())?;
         let (block, delta) = (event["index"].as_u64(), &event["delta"]);
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => self.start(&event["message"], transcript),

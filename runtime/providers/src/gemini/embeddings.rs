@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::chat::strings;
 use crate::endpoint::gemini_model;
+use crate::failure::parse_reply;
 use crate::usage::{Meter, Tokens};
 use crate::{Failure, Reply, Request, RequestError};
 
@@ -47,7 +48,7 @@ pub(crate) fn embeddings_reply(body: &[u8], request: &Request, model: &str, mete
     struct Embedding {
         values: Vec<f64>,
     }
-    let reply = super::parse(body)?;
+    let reply = parse_reply(body)?;
     let embeddings = Vec::<Embedding>::deserialize(&reply["embeddings"]).ok().filter(|all| !all.is_empty());
     let embeddings = embeddings.ok_or_else(|| Failure::malformed("has no embeddings"))?;
     // OpenAI's own clients ask for base64 unless told otherwise.

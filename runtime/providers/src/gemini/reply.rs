@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::failure::parse_reply;
 use crate::stream::Flow;
 use crate::transcript::Transcript;
 use crate::usage::Meter;
@@ -28,7 +29,7 @@ impl Decoder {
 
     /// Gemini has no closing event: its stream just ends after a finish reason.
     pub fn event(&mut self, data: &[u8], transcript: &mut Transcript) -> Result<Flow, Failure> {
-        let event = super::parse(data)?;
+        let event = parse_reply(data)?;
         if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
             return Err(Failure::new(FailureKind::ContentFilter, format!("the provider blocked the prompt: {reason}")));
         }
