@@ -2,11 +2,12 @@
 
 use bridle_crds::{
     Agent, AgentStatus,
+    agent::release::CALIBRATED,
     condition::{self, READY, RECONCILING, STALLED},
     names,
 };
 use bridle_process::tls::secured;
-use bridle_protocol::state::{HostedState, LiveCondition, RevisionState};
+use bridle_protocol::state::{HostedState, LiveCondition, LiveState, RevisionState};
 use jiff::Timestamp;
 use kube::ResourceExt;
 
@@ -45,7 +46,9 @@ pub fn decide(agent: &Agent, observed: &Observed, policy: &Policy, now: Timestam
                 condition::build(kind, live.holds, &live.reason, &live.message, &old.conditions, generation, now)
             };
             live = reported.map(build).collect();
-            status.calibrated_for.clone_from(&state.live.calibrated_for);
+            if !calibration_may_return(&state.live) {
+                status.calibrated_for.clone_from(&state.live.calibrated_for);
+            }
         }
         show_knowledge(&mut status, state);
         let shown = approvals::show(&Subject::of(agent), &state.approvals.requests, &status.decisions, policy);
@@ -66,6 +69,12 @@ pub fn show_unpublished(status: &mut AgentStatus, agent: &Agent, trouble: condit
         status.conditions.retain(|other| own.iter().all(|own| own.type_ != other.type_));
         status.conditions.splice(0..0, own);
     }
+}
+
+/// Whether the calibration's ConfigMap is missing or damaged. Its routes then go on keeping the models that it was
+/// for, as a revision that is let go can't be had back.
+fn calibration_may_return(live: &LiveState) -> bool {
+    live.conditions.get(CALIBRATED).is_some_and(|it| !it.holds && it.reason != "CalibrationStale")
 }
 
 fn show_knowledge(status: &mut AgentStatus, state: &HostedState) {
@@ -151,6 +160,21 @@ mod tests {
         for observed in [at_rest, reconnecting] {
             assert_eq!(decide(&agent(1, Some(serving_r1())), &observed, Timestamp::MAX), serving_r1());
         }
+    }
+
+    #[test]
+    fn an_agent_keeps_its_models_while_its_calibration_is_missing_but_not_once_it_is_stale() {
+        let calibrated_for = serde_json::from_value(json!([{"route": "chat", "models": ["old"]}])).unwrap();
+        let agent = agent(1, Some(AgentStatus { calibrated_for, ..serving_r1() }));
+        let routes_after = |reason: Option<&str>| {
+            let mut observed = observed("r1", Some("r1"), prepared());
+            if let (RuntimeView::Up(Some(state)), Some(reason)) = (&mut observed.runtime, reason) {
+                let condition = LiveCondition { holds: false, reason: reason.to_owned(), message: String::new() };
+                Arc::make_mut(state).live.conditions.insert(CALIBRATED.to_owned(), condition);
+            }
+            decide(&agent, &observed, Timestamp::UNIX_EPOCH).calibrated_for.len()
+        };
+        assert_eq!([Some("CalibrationMissing"), Some("CalibrationStale"), None].map(routes_after), [1, 0, 0]);
     }
 
     #[test]
