@@ -74,8 +74,9 @@ pub struct TracingSettings {
     pub relayed: bool,
 }
 
+/// Helm leaves out a value that is set to null, as `resources` may be.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", default)]
 pub struct PodSettings {
     pub resources: ResourceRequirements,
     pub node_selector: BTreeMap<String, String>,
@@ -266,5 +267,23 @@ impl Settings {
 
     pub(crate) fn runtime_in(&self, namespace: &str) -> &RuntimeSettings {
         self.namespaces.get(namespace).unwrap_or(&self.runtime)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pod_may_go_without_resources_and_a_quantity_may_be_a_number() {
+        let worker = |mut values: Value| {
+            (values["maxRunning"], values["maxRunningPerNamespace"]) = (json!(1), json!(1));
+            values["disk"] = json!("1Gi");
+            serde_json::from_value::<WorkerSettings>(values).unwrap().pod.resources
+        };
+        assert_eq!(worker(json!({})), ResourceRequirements::default());
+        assert_eq!(worker(json!({"resources": {"limits": {"cpu": 2}}})).limits.unwrap()["cpu"].0, "2");
     }
 }
