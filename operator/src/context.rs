@@ -5,24 +5,18 @@ use bridle_crds::{Agent, CodingTask, ModelRoute, Workflow, WorkflowRun, names};
 use bridle_watch::Cache;
 use k8s_openapi::api::{
     apps::v1::ControllerRevision,
-    core::v1::{Pod, Secret},
+    core::v1::{ConfigMap, Pod, Secret},
     networking::v1::Ingress,
 };
-use kube::{
-    Api, Client,
-    core::PartialObjectMeta,
-    runtime::{
-        events::{Recorder, Reporter},
-        watcher::Config,
-    },
-};
+use kube::{Api, Client, core::PartialObjectMeta, runtime::watcher::Config};
 
 use crate::{
     Settings,
     agent::{claims::Claims, publish},
     approvals::PolicyWatch,
     links::Links,
-    pods,
+    pods, revisions,
+    status::Recorders,
     tls::Certificates,
     tokens::Tokens,
 };
@@ -31,7 +25,7 @@ use crate::{
 pub struct Context {
     pub client: Client,
     pub settings: Settings,
-    pub recorder: Recorder,
+    pub recorders: Recorders,
     /// For Bridle's own pods. It follows no redirects and uses no proxy.
     pub http: reqwest::Client,
     /// For webhooks. It follows no redirects.
@@ -43,15 +37,17 @@ pub struct Context {
     pub approval_policy: PolicyWatch,
     pub agents: Cache<Agent>,
     pub hosts: Claims,
-    /// The names of those for chat hosts.
-    pub ingresses: Cache<PartialObjectMeta<Ingress>>,
+    /// Those for chat hosts.
+    pub ingresses: Cache<Ingress>,
     pub routes: Cache<ModelRoute>,
+    /// The ConfigMaps that hold the state of rollouts.
+    pub shelves: Cache<ConfigMap>,
     pub workflows: Cache<Workflow>,
     /// Without their inputs.
     pub runs: Cache<WorkflowRun>,
     /// Without their issues and patches.
     pub tasks: Cache<CodingTask>,
-    /// The revisions of every kind.
+    /// The revisions of every kind. Only [`revisions::content`] can read their specs.
     pub revisions: Cache<ControllerRevision>,
     /// Bridle's pods, without their specs.
     pub pods: Cache<Pod>,
@@ -71,9 +67,8 @@ impl Context {
         let http = http.build().context("can't build an HTTP client")?;
         let labelled = |selector: &str| Config::default().labels(selector);
         let tokens = Tokens::new(client.clone(), &settings.namespace);
-        let reporter = Reporter { controller: names::OPERATOR.to_owned(), instance: Some(pod.to_owned()) };
         let context = Self {
-            recorder: Recorder::new(client.clone(), reporter),
+            recorders: Recorders::new(client.clone(), pod),
             links: Links::new(http.clone(), tokens.clone()),
             approval_policy: PolicyWatch::start(client.clone()),
             agents: settings.watch(&client, Config::default(), |_| {}),
@@ -84,10 +79,14 @@ impl Context {
                 |_| {},
             ),
             routes: Cache::start(Api::all(client.clone()), Config::default()),
+            shelves: Cache::start(
+                Api::namespaced(client.clone(), &settings.namespace),
+                labelled(&format!("{}={}", names::MANAGED_BY, names::OPERATOR)),
+            ),
             workflows: settings.watch(&client, Config::default(), |_| {}),
             runs: settings.watch(&client, Config::default(), |run: &mut WorkflowRun| run.spec.inputs.clear()),
             tasks: settings.watch(&client, Config::default(), CodingTask::trim),
-            revisions: settings.watch(&client, labelled(names::KIND), |_| {}),
+            revisions: settings.watch(&client, labelled(names::KIND), revisions::trim),
             pods: settings.watch(&client, labelled(&format!("{}=bridle", names::PART_OF)), pods::trim),
             usable_secrets: settings.watch(&client, labelled(&format!("{}=true", names::USABLE)), |_| {}),
             certificates,
@@ -102,6 +101,7 @@ impl Context {
             context.agents.synced(),
             context.ingresses.synced(),
             context.routes.synced(),
+            context.shelves.synced(),
             context.workflows.synced(),
             context.runs.synced(),
             context.tasks.synced(),

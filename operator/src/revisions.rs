@@ -8,18 +8,18 @@ use bridle_crds::{names, revision};
 use bridle_watch::{Cache, Change, Watched};
 use futures::StreamExt;
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::api::apps::v1::ControllerRevision;
+use k8s_openapi::{api::apps::v1::ControllerRevision, apimachinery::pkg::runtime::RawExtension};
 use kube::{
     Api, ResourceExt,
-    api::{Patch, PostParams},
+    api::{ObjectMeta, Patch, PostParams},
 };
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use tokio::time::{Instant, interval_at};
 
 use crate::{
     context::Context,
     error::{self, Error, Result, is_already_exists},
-    identity,
     status::patch_params,
 };
 
@@ -28,6 +28,24 @@ pub const STABLE: &str = "bridle.dev/stable";
 /// How long a revision waits for its object, which a restore may bring back later.
 const ORPHAN_GRACE: SignedDuration = SignedDuration::from_hours(1);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(600);
+
+/// Keeps the content as JSON text, which takes a tenth of the room of its tree. [`content`] reads it.
+pub fn trim(revision: &mut ControllerRevision) {
+    if let Some(RawExtension(data)) = &mut revision.data {
+        let mut text = data.to_string();
+        text.shrink_to_fit();
+        *data = Value::String(text);
+    }
+}
+
+/// The spec that a cached revision holds.
+pub fn content<T: DeserializeOwned>(context: &Context, namespace: &str, name: &str) -> Option<T> {
+    trimmed_content(&*context.revisions.get_in(namespace, name)?)
+}
+
+fn trimmed_content<T: DeserializeOwned>(revision: &ControllerRevision) -> Option<T> {
+    serde_json::from_str(revision.data.as_ref()?.0.as_str()?).ok()
+}
 
 pub async fn ensure(context: &Context, revision: &ControllerRevision) -> Result<()> {
     let (namespace, name) = (revision.namespace().unwrap_or_default(), revision.name_any());
@@ -75,7 +93,7 @@ pub async fn collect_garbage<K: Watched>(context: Arc<Context>, objects: Cache<K
         let orphans = tokio::select! {
             Some(change) = changes.next() => match change {
                 Change::Deleted(object) => {
-                    let (namespace, id) = key(&context, &*object);
+                    let (namespace, id) = key(&context, object.meta());
                     orphans(&context, &objects, of(&context, &namespace, &id))
                 }
                 _ => continue,
@@ -99,7 +117,9 @@ fn orphans<K: Watched>(
     objects: &Cache<K>,
     mut candidates: Vec<Arc<ControllerRevision>>,
 ) -> Vec<Arc<ControllerRevision>> {
-    let live: HashSet<_> = objects.all().iter().map(|object| key(context, &**object)).collect();
+    let mut live: HashSet<_> = objects.all().iter().map(|object| key(context, object.meta())).collect();
+    // One that can't be read needs its revisions again once it is mended.
+    live.extend(objects.unreadable().iter().map(|invalid| key(context, &invalid.metadata)));
     candidates.retain(|candidate| {
         let id = revision::subject_id(candidate).unwrap_or_default().to_owned();
         candidate.labels().get(names::KIND).is_some_and(|kind| *kind == K::kind(&()))
@@ -109,9 +129,9 @@ fn orphans<K: Watched>(
 }
 
 /// Where an object's revisions are, and their id.
-fn key<K: Watched>(context: &Context, object: &K) -> (String, String) {
-    let id = identity::annotated(object).map(str::to_owned).or_else(|| object.uid()).unwrap_or_default();
-    (object.namespace().unwrap_or_else(|| context.settings.namespace.clone()), id)
+fn key(context: &Context, object: &ObjectMeta) -> (String, String) {
+    let id = object.annotations.as_ref().and_then(|all| all.get(names::ID)).or(object.uid.as_ref());
+    (object.namespace.as_ref().unwrap_or(&context.settings.namespace).clone(), id.cloned().unwrap_or_default())
 }
 
 async fn delete(context: &Context, revision: &ControllerRevision) -> Result<()> {
@@ -121,4 +141,18 @@ async fn delete(context: &Context, revision: &ControllerRevision) -> Result<()> 
 
 fn api(context: &Context, namespace: &str) -> Api<ControllerRevision> {
     Api::namespaced(context.client.clone(), namespace)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trimmed_revision_gives_back_its_content() {
+        let subject = revision::Subject { kind: "Agent", name: "a", id: "1", namespace: "n" };
+        let spec = json!({"instructions": "Say \"no\".", "release": {"maxErrorRate": 0.1}});
+        let mut revision = revision::build(subject, 1, &spec);
+        trim(&mut revision);
+        assert_eq!(trimmed_content::<Value>(&revision), Some(spec));
+    }
 }

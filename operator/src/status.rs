@@ -8,14 +8,15 @@ use bridle_crds::{
     names, shorten,
 };
 use bridle_watch::{Cache, Change, Watched};
-use futures::StreamExt;
+use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::{
     Api, Client, ResourceExt,
     api::{ApiResource, DynamicObject, Patch, PatchParams},
-    runtime::events::{Event, EventType},
+    runtime::events::{Event, EventType, Recorder, Reporter},
 };
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -25,6 +26,31 @@ use crate::{
 };
 
 const MAX_EVENT_NOTE: usize = 1000;
+const EVENTS_PER_RECORDER: usize = 256;
+
+/// A recorder keeps a copy of each Event, to count repeats, so a new one takes its place before that adds up.
+pub struct Recorders {
+    client: Client,
+    reporter: Reporter,
+    /// With the number of Events that it has been given.
+    current: Mutex<Option<(Recorder, usize)>>,
+}
+
+impl Recorders {
+    pub fn new(client: Client, pod: &str) -> Self {
+        let reporter = Reporter { controller: names::OPERATOR.to_owned(), instance: Some(pod.to_owned()) };
+        Self { client, reporter, current: Mutex::default() }
+    }
+
+    fn for_one_event(&self) -> Recorder {
+        let mut current = self.current.lock();
+        current.take_if(|(_, given)| *given >= EVENTS_PER_RECORDER);
+        let (recorder, given) =
+            current.get_or_insert_with(|| (Recorder::new(self.client.clone(), self.reporter.clone()), 0));
+        *given += 1;
+        recorder.clone()
+    }
+}
 
 /// The part of a status that every kind has.
 #[derive(Default, Deserialize)]
@@ -57,7 +83,7 @@ pub async fn write<K: Watched, S: Serialize>(context: &Context, object: &K, old:
 
 /// Publishes in the background. An Event is a courtesy, and must not hold up or fail a reconcile.
 pub fn publish(context: &Context, mut object: ObjectReference, event: Event) {
-    let recorder = context.recorder.clone();
+    let recorder = context.recorders.for_one_event();
     object.resource_version = None;
     // That of a cluster-wide object goes to `default`, where the operator may have no rights.
     let watched = &context.settings.watch_namespaces;
@@ -84,7 +110,9 @@ pub fn event(is_warning: bool, reason: &str, note: &str) -> Event {
 
 /// Stalls the objects of a kind that pass the API server's schema but don't fit this operator's types.
 pub async fn stall_unreadable<K: Watched>(context: Arc<Context>, cache: Cache<K>) {
-    let mut changes = cache.changes();
+    let later = cache.changes();
+    let mut changes =
+        stream::iter(cache.unreadable().into_iter().map(Change::Unreadable).collect::<Vec<_>>()).chain(later);
     while let Some(change) = changes.next().await {
         let Change::Unreadable(invalid) = change else { continue };
         let metadata = &invalid.metadata;

@@ -4,12 +4,14 @@ use bridle_crds::{
     Agent, AgentSpec,
     agent::{ChatSpec, chat::GatewayRef},
     names::{self, CHAT_PORT},
-    revision, sha256_hex,
+    sha256_hex,
 };
+use k8s_openapi::api::networking::v1::Ingress;
 use kube::{
     Api, Resource, ResourceExt,
     api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams},
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::claims::served_host;
@@ -17,6 +19,7 @@ use crate::{
     context::Context,
     error::{self, Error, Result, is_not_found},
     hosted::Observed,
+    revisions,
     settings::ChatSettings,
 };
 
@@ -47,12 +50,10 @@ pub async fn reconcile(context: &Context, agent: &Agent, observed: &Observed) ->
     let chat = match &serving {
         None => None,
         Some(serving) if observed.revision.as_ref() == Ok(serving) => agent.spec.chat.clone(),
-        Some(serving) => {
-            match context.revisions.get_in(&namespace, serving).map(|it| revision::content::<AgentSpec>(&it)) {
-                Some(Ok(spec)) => spec.chat,
-                _ => return Ok((served_host(agent).map(str::to_owned), Ok(()))),
-            }
-        }
+        Some(serving) => match revisions::content::<AgentSpec>(context, &namespace, serving) {
+            Some(spec) => spec.chat,
+            None => return Ok((served_host(agent).map(str::to_owned), Ok(()))),
+        },
     };
     let wanted = chat.as_ref().and_then(|chat| build(agent, chat, &context.settings.runtime_in(&namespace).chat));
     let is_wanted = |[_, kind, _]: [&str; 3]| wanted.as_ref().is_some_and(|wanted| wanted["kind"] == kind);
@@ -63,13 +64,16 @@ pub async fn reconcile(context: &Context, agent: &Agent, observed: &Observed) ->
 
     // HTTPRoutes are not watched, as a cluster may lack the kind.
     let is_new_revision = agent.status.as_ref().is_none_or(|status| status.serving_revision != serving);
-    let may_exist =
-        [context.ingresses.get_in(&namespace, &name).is_some(), served_host(agent).is_some() && is_new_revision];
+    let existing = context.ingresses.get_in(&namespace, &name);
+    let may_exist = [existing.is_some(), served_host(agent).is_some() && is_new_revision];
     for (kind, _) in [INGRESS, HTTP_ROUTE].into_iter().zip(may_exist).filter(|(kind, may)| *may && !is_wanted(*kind)) {
         error::delete(&api(kind), &name, FAILED, kind[1]).await?;
     }
 
     let Some(object) = &wanted else { return Ok((None, Ok(()))) };
+    if is_wanted(INGRESS) && existing.is_some_and(|existing| is_applied(object, &existing)) {
+        return Ok((chat.and_then(|chat| chat.host), Ok(())));
+    }
     let kind = if is_wanted(INGRESS) { INGRESS } else { HTTP_ROUTE };
     let applied = api(kind).patch(&name, &PatchParams::apply(names::OPERATOR).force(), &Patch::Apply(object)).await;
     let action = format!("apply the {} {name}", kind[1]);
@@ -80,6 +84,16 @@ pub async fn reconcile(context: &Context, agent: &Agent, observed: &Observed) ->
         error => Error::api(FAILED, action, &error),
     });
     Ok((chat.and_then(|chat| chat.host), applied))
+}
+
+/// Whether applying `wanted` would change nothing. What others have added counts as a difference, which costs a call.
+fn is_applied(wanted: &Value, existing: &Ingress) -> bool {
+    Ingress::deserialize(wanted).is_ok_and(|wanted| {
+        wanted.spec == existing.spec
+            && wanted.annotations() == existing.annotations()
+            && wanted.labels() == existing.labels()
+            && wanted.owner_references() == existing.owner_references()
+    })
 }
 
 fn build(agent: &Agent, chat: &ChatSpec, settings: &ChatSettings) -> Option<Value> {
@@ -153,6 +167,13 @@ mod tests {
         assert_eq!(ingress["metadata"]["annotations"], json!({"cert-manager.io/cluster-issuer": "acme"}));
         assert_eq!(ingress["spec"]["tls"], json!([{"hosts": ["a.test"], "secretName": "bridle-chat-help-tls"}]));
         assert_eq!(ingress["spec"]["ingressClassName"], "edge");
+    }
+
+    #[test]
+    fn an_ingress_is_applied_again_only_if_it_differs() {
+        let (plain, secured) = (json!({"host": "a.test"}), json!({"host": "a.test", "tls": {"secretName": "s"}}));
+        let existing: Ingress = serde_json::from_value(built(secured.clone())).unwrap();
+        assert_eq!([secured, plain].map(|chat| is_applied(&built(chat), &existing)), [true, false]);
     }
 
     #[test]

@@ -65,10 +65,16 @@ fn route_trouble(Reference { path, name }: &Reference, route: Option<&ModelRoute
     Some(Health::reconciling("ModelRouteUnavailable", format!("{path}: ModelRoute {name} is not serving: {cause}")))
 }
 
+/// All that [`route_trouble`] reads. The rest of a route's status changes with its traffic.
+fn route_aspect(route: &ModelRoute) -> (Option<i64>, Option<(String, String)>) {
+    let serving = route.status.as_ref().and_then(|status| condition::find(&status.conditions, SERVING));
+    (route.metadata.generation, serving.map(|serving| (serving.status.clone(), serving.message.clone())))
+}
+
 pub fn triggers<K: Hosted + Watched>(context: &Context, objects: &Cache<K>) -> Vec<Triggers<K>> {
     vec![
         users(&context.usable_secrets, objects, |all| all.secrets),
-        users(&context.routes, objects, |all| all.routes),
+        users_of(changes_in(&context.routes, route_aspect), objects, |all| all.routes),
         users_of(changes_in(&context.agents, |_| ()), objects, |all| all.agents),
         dependents_of(
             changes_in(objects, |it| identity::annotated(it).map(str::to_owned)),

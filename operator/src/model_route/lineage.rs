@@ -1,7 +1,5 @@
 //! The specs that a route's status names, and how they are found again when a restore has lost the status.
 
-use std::collections::HashMap;
-
 use bridle_crds::{
     ModelRoute, ModelRouteSpec,
     condition::Health,
@@ -90,7 +88,7 @@ impl Lineage {
         context: &Context,
         route: &ModelRoute,
         id: &str,
-        remembered: &HashMap<String, ModelRouteSpec>,
+        remembered: &[(String, ModelRouteSpec)],
     ) -> Result<Result<Option<Self>, Health>> {
         let status = route.status.clone().unwrap_or_default();
         let finder = Finder { context, route, id, remembered };
@@ -118,17 +116,20 @@ struct Finder<'a> {
     context: &'a Context,
     route: &'a ModelRoute,
     id: &'a str,
-    remembered: &'a HashMap<String, ModelRouteSpec>,
+    remembered: &'a [(String, ModelRouteSpec)],
 }
 
 impl Finder<'_> {
     async fn spec(&self, name: Option<&String>) -> Result<Option<ModelRouteSpec>> {
         let Some(name) = name else { return Ok(None) };
-        if let Some(spec) = self.remembered.get(name) {
+        if let Some((_, spec)) = self.remembered.iter().find(|(known, _)| known == name) {
             return Ok(Some(spec.clone()));
         }
         if subject(self.context, self.route, self.id).revision(&self.route.spec).name_any() == *name {
             return Ok(Some(self.route.spec.clone()));
+        }
+        if let Some(spec) = revisions::content(self.context, &self.context.settings.namespace, name) {
+            return Ok(Some(spec));
         }
         let found = api(self.context).get_opt(name).await;
         let found = found

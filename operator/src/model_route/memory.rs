@@ -2,7 +2,7 @@
 //! of a replica that has gone, so during a rollout the evidence is also saved in a ConfigMap.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -31,7 +31,7 @@ pub struct Memories(parking_lot::Mutex<HashMap<String, Shared>>);
 #[derive(Default)]
 pub struct Memory {
     /// The contents of the route's revisions, by name.
-    pub specs: HashMap<String, ModelRouteSpec>,
+    pub specs: Vec<(String, ModelRouteSpec)>,
     pub record: Record,
     evidence: Evidence,
     is_loaded: bool,
@@ -49,7 +49,7 @@ impl Memories {
         let mut changes = routes.changes();
         while changes.next().await.is_some() {
             if self.0.lock().len() > routes.store().len() {
-                let live: Vec<_> = routes.all().iter().filter_map(|route| route.uid()).collect();
+                let live: HashSet<_> = routes.all().iter().filter_map(|route| route.uid()).collect();
                 self.0.lock().retain(|uid, _| live.contains(uid));
             }
         }
@@ -58,10 +58,10 @@ impl Memories {
 
 impl Memory {
     /// The samples of the trials that still matter, over all replicas past and present.
-    pub async fn gather(&mut self, context: &Context, route: &ModelRoute, fleet: &Fleet) -> Result<Observed> {
+    pub fn gather(&mut self, context: &Context, route: &ModelRoute, fleet: &Fleet) -> Observed {
         let status = route.status.clone().unwrap_or_default();
         if !self.is_loaded && is_live(&status) {
-            self.saved = SHELF.read(context, route).await?;
+            self.saved = SHELF.read(context, route);
             self.evidence = self.saved.clone().unwrap_or_default();
         }
         self.is_loaded = true;
@@ -75,7 +75,7 @@ impl Memory {
         }
         let trial = status.traffic.map_or(u64::MAX, |traffic| traffic.trial);
         let walking = status.rollout.filter(|rollout| rollout.phase.is_walking());
-        Ok(self.evidence.observe(walking.map_or(trial, |rollout| rollout.baseline_trial), trial))
+        self.evidence.observe(walking.map_or(trial, |rollout| rollout.baseline_trial), trial)
     }
 
     pub async fn checkpoint(&mut self, context: &Context, route: &ModelRoute, is_needed: bool) -> Result<()> {

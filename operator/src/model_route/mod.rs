@@ -114,7 +114,7 @@ async fn reconcile(route: Arc<ModelRoute>, controller: Arc<Controller>) -> Resul
     let known_id = lineage::known_id(context, &route);
     let id = identity::stamp(&context.client, &mut route, known_id.as_deref()).await?;
     let policy = context.approval_policy.current();
-    memory.record.verify(context, &mut route, &policy).await?;
+    memory.record.verify(context, &mut route, &policy);
     if let Err(fault) = identity::check(&route, &id, &context.routes) {
         return halt(context, &mut memory.record, &route, &Health::stalled("InvalidId", fault.to_string())).await;
     }
@@ -131,7 +131,7 @@ async fn reconcile(route: Arc<ModelRoute>, controller: Arc<Controller>) -> Resul
 
     let now = Timestamp::now();
     let fleet = controller.gateways.fleet(context, &route.name_any());
-    let samples = memory.gather(context, &route, &fleet).await?;
+    let samples = memory.gather(context, &route, &fleet);
     let observed = Observed {
         commands: commands::unhandled(context, &route).await?,
         request: approval::settle(context, &route, &lineage.latest, route_rollout(&route), &policy, now).await?,
@@ -157,11 +157,8 @@ async fn reconcile(route: Arc<ModelRoute>, controller: Arc<Controller>) -> Resul
     let is_live = is_live(&decision.status);
     memory.record.save(context, &route).await?;
     memory.checkpoint(context, &route, is_live).await?;
-    Ok(if is_live || matches!(policy, Policy::Settling(_)) {
-        Action::requeue(TICK)
-    } else {
-        retry(observed.objection.as_ref())
-    })
+    let awaits_guard = route.spec.rollout.is_some() && matches!(policy, Policy::Settling(_));
+    Ok(if is_live || awaits_guard { Action::requeue(TICK) } else { retry(observed.objection.as_ref()) })
 }
 
 async fn apply(

@@ -9,7 +9,6 @@ use bridle_crds::{
         ModelRouteStatus,
         status::{MAX_PINNED, MAX_PINNED_AGENTS, PinnedRevision, RolloutPhase},
     },
-    revision,
 };
 use kube::ResourceExt;
 
@@ -17,7 +16,7 @@ use super::{
     decide::{Decision, model_name},
     lineage::model_digest,
 };
-use crate::context::Context;
+use crate::{context::Context, revisions};
 
 /// An Agent, as `namespace/name`, and the digests of the route's models that it is calibrated for.
 pub type Calibrated = (String, Vec<String>);
@@ -45,7 +44,7 @@ pub fn update(context: &Context, route: &ModelRoute, decision: &mut Decision) {
 
     let spec_of = |name: &String| {
         let decided = decision.revisions.iter().find(|(revision, _)| revision.name_any() == *name);
-        let stored = || revision::content(&*context.revisions.get_in(&context.settings.namespace, name)?).ok();
+        let stored = || revisions::content(context, &context.settings.namespace, name);
         Some((name.clone(), decided.map(|(_, spec)| spec.clone()).or_else(stored)?))
     };
     let (new, old) = (&decision.status, route.status.clone().unwrap_or_default());

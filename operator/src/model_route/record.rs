@@ -17,9 +17,9 @@ pub struct Record {
     is_loaded: bool,
     own: Option<Written>,
     /// The lasting part of what the ConfigMap holds.
-    saved: Option<Written>,
+    saved: Option<Box<Written>>,
     /// The status that the API server has, whoever wrote it.
-    stored: Option<ModelRouteStatus>,
+    stored: Option<Box<ModelRouteStatus>>,
     /// The stamp of the policy that guards what is written next.
     guard: Option<String>,
 }
@@ -32,9 +32,9 @@ struct Written {
 
 impl Record {
     /// Gives `route` a status that can be believed.
-    pub async fn verify(&mut self, context: &Context, route: &mut ModelRoute, policy: &Policy) -> Result<()> {
+    pub fn verify(&mut self, context: &Context, route: &mut ModelRoute, policy: &Policy) {
         if !self.is_loaded {
-            self.own = SHELF.read(context, route).await?;
+            self.own = SHELF.read(context, route);
             self.saved = self.own.as_ref().map(Written::lasting);
             self.is_loaded = true;
         }
@@ -45,16 +45,16 @@ impl Record {
             Policy::Settling(stamp) if last_guard == Some(&stamp.0) => Some(stamp.0.clone()),
             Policy::Settling(_) | Policy::NotInForce(_) => None,
         };
-        self.stored.clone_from(&route.status);
+        self.stored = route.status.clone().map(Box::new);
         if let Some(own) = self.own.as_ref().filter(|own| own.guard.is_none() || own.guard != self.guard) {
             route.status = Some(ModelRouteStatus { decisions: Default::default(), ..own.status.clone() });
         }
-        Ok(())
     }
 
     /// Replaces whatever status the route had at [`verify`](Self::verify).
     pub async fn write(&mut self, context: &Context, route: &ModelRoute, status: &ModelRouteStatus) -> Result<()> {
-        status::write(context, route, self.stored.as_ref(), status).await?;
+        let stored = self.stored.take();
+        status::write(context, route, stored.as_deref(), status).await?;
         self.own = Some(Written { status: status.clone(), guard: self.guard.clone() });
         Ok(())
     }
@@ -75,8 +75,8 @@ impl Record {
 
 impl Written {
     /// Without the figures, which change with every request and are worked out again.
-    fn lasting(&self) -> Self {
-        let mut lasting = self.clone();
+    fn lasting(&self) -> Box<Self> {
+        let mut lasting = Box::new(self.clone());
         lasting.status.usage = None;
         lasting.status.backends.clear();
         if let Some(rollout) = &mut lasting.status.rollout {

@@ -21,11 +21,11 @@ pub struct Shelf {
 }
 
 impl Shelf {
-    /// `None` too for a value that this version can't read.
-    pub async fn read<T: DeserializeOwned>(&self, context: &Context, route: &ModelRoute) -> Result<Option<T>> {
-        let saved = api(context).get_opt(&self.name(route)).await;
-        let saved = saved.map_err(|error| Error::api(CATEGORY, format!("read the saved {}", self.key), &error))?;
-        Ok(saved.and_then(|saved| serde_json::from_str(saved.data?.get(self.key)?).ok()))
+    /// What an earlier leader left: the cache may lag behind our own writes. `None` too for a value that this version
+    /// can't read.
+    pub fn read<T: DeserializeOwned>(&self, context: &Context, route: &ModelRoute) -> Option<T> {
+        let saved = context.shelves.get_in(&context.settings.namespace, &self.name(route))?;
+        serde_json::from_str(saved.data.as_ref()?.get(self.key)?).ok()
     }
 
     pub async fn write(&self, context: &Context, route: &ModelRoute, json: String) -> Result<()> {

@@ -10,7 +10,6 @@ use std::{
 use bridle_crds::{
     Agent, AgentSpec, ModelRoute, ModelRouteSpec,
     model_route::{Provider, rollout::EvaluationStep},
-    revision,
     suite::{SuiteResult, SuiteVerdict},
 };
 use bridle_protocol::proof::{CHECKS_PATH, CandidateCheck, MAX_SUBJECTS, Subject};
@@ -22,7 +21,7 @@ use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{gateways::Fleet, pins};
-use crate::{context::Context, hosted, links::RuntimeKey};
+use crate::{context::Context, hosted, links::RuntimeKey, revisions};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 const CONCURRENT_CALLS: usize = 16;
@@ -158,9 +157,8 @@ impl Question {
         for agent in context.agents.all() {
             let namespace = agent.namespace().unwrap_or_default();
             let serving = agent.status.as_ref().and_then(|status| status.serving_revision.as_ref());
-            let takes_part = route.spec.allows(&namespace) && !self.step.except_namespaces.contains(&namespace);
-            if let Some(serving) = serving.filter(|_| takes_part) {
-                let spec = context.revisions.get_in(&namespace, serving).and_then(|it| revision::content(&it).ok());
+            if let Some(serving) = serving.filter(|_| takes_part(&route.spec, &self.step, &namespace)) {
+                let spec = revisions::content(context, &namespace, serving);
                 by_namespace.entry(namespace).or_default().push(Served { agent, spec });
             }
         }
@@ -178,6 +176,10 @@ impl Question {
             None
         }
     }
+}
+
+fn takes_part(route: &ModelRouteSpec, step: &EvaluationStep, namespace: &str) -> bool {
+    route.allows(namespace) && step.except_namespaces.iter().all(|excepted| excepted != namespace)
 }
 
 struct Served {
@@ -237,6 +239,14 @@ mod tests {
         let served = specs.map(|(name, spec)| Served { agent: agent(name, spec, Value::Null), spec: None });
         let names: Vec<_> = with_suites_on("chat", served.into()).iter().map(|one| one.agent.name_any()).collect();
         assert_eq!(names, ["caller", "judged"]);
+    }
+
+    #[test]
+    fn a_namespace_takes_part_if_the_route_allows_it_and_the_step_does_not_except_it() {
+        let route = json!({"allowedNamespaces": ["shop", "lab"], "primary": {"provider": "OpenAI", "model": "m"}});
+        let route = serde_json::from_value(route).unwrap();
+        let step = serde_json::from_value(json!({"exceptNamespaces": ["lab"]})).unwrap();
+        assert_eq!(["shop", "lab", "other"].map(|name| takes_part(&route, &step, name)), [true, false, false]);
     }
 
     #[test]

@@ -44,13 +44,13 @@ pub async fn run(context: Arc<Context>) {
     let deleted = namespaces.changes();
     triggers.extend([
         homes_of(controller::changes_in(&context.agents, plan::aspect_of), &namespaces),
-        homes(&context.workflows, &namespaces),
+        homes_of(controller::changes_in(&context.workflows, plan::specs_of), &namespaces),
         homes(&context.tasks, &namespaces),
         homes_of(runs_that_matter(&context), &namespaces),
         homes(&context.pods, &namespaces),
         homes(&context.usable_secrets, &namespaces),
         controller::everything(binding.changes(), &namespaces),
-        fan_out(context.routes.changes(), move |_| vec![ObjectRef::new(&install)]),
+        fan_out(controller::changes_in(&context.routes, |_| ()), move |_| vec![ObjectRef::new(&install)]),
         first_need_of_models(&context, &context.agents, |agent| agent.spec.needs_local_models()),
         first_need_of_models(&context, &context.tasks, |task| task.spec.model_ref.is_some()),
     ]);

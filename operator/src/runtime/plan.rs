@@ -1,13 +1,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use bridle_crds::{Agent, CodingTask, condition::READY, hosted::Hosted, names, revision};
+use bridle_crds::{Agent, CodingTask, condition::READY, hosted::Hosted, names};
 use kube::ResourceExt;
 
 use crate::{
     agent::claims::{asked_host, served_host},
     coding_task::has_ended,
     context::Context,
-    pods,
+    pods, revisions,
 };
 
 /// What one namespace needs.
@@ -29,8 +29,8 @@ impl Plan {
     /// Once started, the models pod stays: its weights are slow to fetch again.
     pub fn observe(context: &Context, namespace: &str, has_models: bool) -> Self {
         let mut plan = Self { namespace: namespace.to_owned(), ..Self::default() };
-        context.agents.within(namespace).iter().for_each(|agent| plan.host(context, &**agent));
         let agents = context.agents.within(namespace);
+        agents.iter().for_each(|agent| plan.host(context, &**agent));
         let with_hosts = agents.iter().filter(|agent| asked_host(agent).or(served_host(agent)).is_some());
         plan.with_hosts = with_hosts.map(|agent| agent.runtime_name()).collect();
         context.workflows.within(namespace).iter().for_each(|workflow| plan.host(context, &**workflow));
@@ -75,11 +75,16 @@ impl Plan {
     }
 }
 
-/// All that a plan depends on in an Agent. Only one whose spec was edited can still be serving an earlier spec.
-pub fn aspect_of(agent: &Agent) -> (Option<i64>, Option<String>, Option<String>) {
-    let may_serve_earlier = agent.metadata.generation > Some(1) && !agent.is(READY);
-    let serving = agent.placement().serving_revision.filter(|_| may_serve_earlier);
-    (agent.metadata.generation, serving.map(str::to_owned), served_host(agent).map(str::to_owned))
+/// The specs of an object that a plan depends on. Only one that was edited can still be serving an earlier spec.
+pub fn specs_of<K: Hosted>(object: &K) -> (Option<i64>, Option<String>) {
+    let generation = object.meta().generation;
+    let serving = object.placement().serving_revision.filter(|_| generation > Some(1) && !object.is(READY));
+    (generation, serving.map(str::to_owned))
+}
+
+/// All that a plan depends on in an Agent.
+pub fn aspect_of(agent: &Agent) -> ((Option<i64>, Option<String>), Option<String>) {
+    (specs_of(agent), served_host(agent).map(str::to_owned))
 }
 
 /// Whether the install namespace needs a runtime, to store budgets, feedback and the audit log of rollouts.
@@ -92,6 +97,5 @@ fn still_serving<K: Hosted>(context: &Context, object: &K) -> Option<K::Spec> {
     if object.is(READY) {
         return None;
     }
-    let serving = context.revisions.get_in(&object.namespace()?, object.placement().serving_revision?)?;
-    revision::content(&serving).ok()
+    revisions::content(context, &object.namespace()?, object.placement().serving_revision?)
 }

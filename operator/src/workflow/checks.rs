@@ -34,7 +34,8 @@ impl Checks {
         let faults = match self.compiled(workflow).await? {
             Ok(Some(plan)) => {
                 let all = context.workflows.within(&namespace);
-                let spec_of = |name: &str| Some(&all.iter().find(|other| other.name_any() == name)?.spec);
+                let spec_of =
+                    |name: &str| Some(&all.iter().find(|other| other.metadata.name.as_deref() == Some(name))?.spec);
                 FieldError::join(&plan.check_calls(spec_of))
             }
             Ok(None) => String::new(),

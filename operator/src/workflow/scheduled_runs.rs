@@ -3,7 +3,7 @@
 use bridle_crds::{
     LocalRef, Workflow, WorkflowRun, WorkflowRunSpec, WorkflowSpec,
     condition::{self, READY, STALLED},
-    names, revision, sha256_hex,
+    names, sha256_hex,
     workflow::{RunCommand, ScheduleSpec, WorkflowStatus},
 };
 use jiff::Timestamp;
@@ -19,7 +19,7 @@ use crate::{
     context::Context,
     controller::{Triggers, fan_out, refs},
     error::{Error, Result, is_already_exists, is_not_found},
-    status,
+    revisions, status,
 };
 
 const MAX_NAME_PREFIX: usize = 200;
@@ -80,8 +80,8 @@ pub async fn keep(context: &Context, workflow: &Workflow, status: &mut WorkflowS
 /// The schedule of the serving revision. Suspending or removing it works at once, even in an edit that doesn't serve.
 fn in_service(context: &Context, workflow: &Workflow, status: &WorkflowStatus) -> Option<ScheduleSpec> {
     let suspend = workflow.spec.schedule.as_ref()?.suspend;
-    let serving = context.revisions.get_in(&workflow.namespace()?, status.serving_revision.as_ref()?)?;
-    Some(ScheduleSpec { suspend, ..revision::content::<WorkflowSpec>(&serving).ok()?.schedule? })
+    let serving: WorkflowSpec = revisions::content(context, &workflow.namespace()?, status.serving_revision.as_ref()?)?;
+    Some(ScheduleSpec { suspend, ..serving.schedule? })
 }
 
 fn earlier_runs(context: &Context, workflow: &Workflow, id: &str) -> Vec<Earlier> {

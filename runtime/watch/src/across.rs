@@ -28,7 +28,10 @@ impl<K: Watched> Feed<K> {
         let mut events = stream::select_all(sources.into_iter().map(paced));
         while let Some((namespace, event)) = events.next().await {
             match event {
-                Ok(Event::Init) => drop(lists.remove(&namespace)),
+                Ok(Event::Init) => {
+                    self.set_aside.lock().retain(|(home, _), _| home.as_ref() != Some(&namespace));
+                    lists.remove(&namespace);
+                }
                 Ok(Event::InitApply(guard)) => lists.entry(namespace).or_default().extend(self.read(guard)),
                 Ok(Event::InitDone) => {
                     awaited.remove(&namespace);

@@ -5,7 +5,13 @@
 
 mod across;
 
-use std::{collections::BTreeSet, fmt::Debug, pin::pin, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Debug,
+    pin::pin,
+    sync::Arc,
+    time::Duration,
+};
 
 use futures::{
     Stream, StreamExt,
@@ -25,6 +31,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(3);
+/// A page is held whole, with its `managedFields`, which take ten times the room of what is kept.
+const PAGE_SIZE: u32 = 100;
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// A kind that can be cached.
@@ -53,12 +61,15 @@ impl<K> Change<K> {
 }
 
 type Subscribers<K> = Arc<Mutex<Vec<UnboundedSender<Change<K>>>>>;
+/// By namespace and name.
+type SetAside = Arc<Mutex<BTreeMap<(Option<String>, String), Arc<InvalidObject>>>>;
 
 /// The objects that a watch selects. The watch ends when the last clone is dropped.
 #[derive(Clone)]
 pub struct Cache<K: Watched> {
     store: Store<K>,
     subscribers: Subscribers<K>,
+    set_aside: SetAside,
     _watch: Arc<AbortOnDropHandle<()>>,
 }
 
@@ -74,7 +85,7 @@ impl<K: Watched> Cache<K> {
 
     /// `trim` drops the fields that nobody reads, to save memory.
     pub fn start_trimmed(api: Api<DeserializeGuard<K>>, config: watcher::Config, trim: fn(&mut K)) -> Self {
-        Self::from_events(watcher::watcher(api, config), trim)
+        Self::from_events(watcher::watcher(api, config.page_size(PAGE_SIZE)), trim)
     }
 
     /// [`Self::start_trimmed`] with a watch in each of `namespaces`, so that no right is needed in any other.
@@ -87,6 +98,7 @@ impl<K: Watched> Cache<K> {
     where
         K: Resource<Scope = NamespaceResourceScope>,
     {
+        let config = config.clone().page_size(PAGE_SIZE);
         let watch =
             |namespace: &str| watcher::watcher(Api::namespaced(client.clone(), namespace), config.clone()).boxed();
         let sources = namespaces.iter().map(|namespace| (namespace.clone(), watch(namespace))).collect();
@@ -101,9 +113,15 @@ impl<K: Watched> Cache<K> {
     }
 
     fn fed_by<F: Future<Output = ()> + Send + 'static>(trim: fn(&mut K), run: impl FnOnce(Feed<K>) -> F) -> Self {
-        let feed = Feed { writer: Writer::default(), subscribers: Subscribers::default(), trim };
-        let (store, subscribers) = (feed.writer.as_reader(), feed.subscribers.clone());
-        Self { store, subscribers, _watch: Arc::new(AbortOnDropHandle::new(tokio::spawn(run(feed)))) }
+        let feed = Feed {
+            writer: Writer::default(),
+            subscribers: Subscribers::default(),
+            set_aside: SetAside::default(),
+            trim,
+        };
+        let (store, subscribers, set_aside) =
+            (feed.writer.as_reader(), feed.subscribers.clone(), feed.set_aside.clone());
+        Self { store, subscribers, set_aside, _watch: Arc::new(AbortOnDropHandle::new(tokio::spawn(run(feed)))) }
     }
 
     /// Waits for the first complete list.
@@ -133,6 +151,11 @@ impl<K: Watched> Cache<K> {
         self.matching(|object| object.meta().namespace.as_deref() == Some(namespace))
     }
 
+    /// The objects that exist, but whose current version doesn't fit our type.
+    pub fn unreadable(&self) -> Vec<Arc<InvalidObject>> {
+        self.set_aside.lock().values().cloned().collect()
+    }
+
     pub fn store(&self) -> Store<K> {
         self.store.clone()
     }
@@ -148,6 +171,7 @@ impl<K: Watched> Cache<K> {
 struct Feed<K: Watched> {
     writer: Writer<K>,
     subscribers: Subscribers<K>,
+    set_aside: SetAside,
     trim: fn(&mut K),
 }
 
@@ -158,7 +182,10 @@ impl<K: Watched> Feed<K> {
         while let Some(event) = events.next().await {
             match event {
                 // Each try at a list begins with `Init`, so it is no sign of recovery.
-                Ok(Event::Init) => self.writer.apply_watcher_event(&Event::Init),
+                Ok(Event::Init) => {
+                    self.set_aside.lock().clear();
+                    self.writer.apply_watcher_event(&Event::Init);
+                }
                 Ok(event) => {
                     delay = FIRST_RETRY;
                     self.take(event);
@@ -194,6 +221,7 @@ impl<K: Watched> Feed<K> {
                 }
             }
             Event::Delete(guard) => {
+                self.set_aside.lock().remove(&(guard.namespace(), guard.name_any()));
                 let mut key = ObjectRef::new(&guard.name_any());
                 key.namespace = guard.namespace();
                 if let Some(last) = self.writer.as_reader().get(&key) {
@@ -205,8 +233,10 @@ impl<K: Watched> Feed<K> {
     }
 
     fn read(&self, guard: DeserializeGuard<K>) -> Option<K> {
+        let key = (guard.namespace(), guard.name_any());
         match guard.0 {
             Ok(mut object) => {
+                self.set_aside.lock().remove(&key);
                 let metadata = object.meta_mut();
                 metadata.managed_fields = None;
                 if let Some(annotations) = &mut metadata.annotations {
@@ -218,7 +248,9 @@ impl<K: Watched> Feed<K> {
             Err(invalid) => {
                 let (namespace, name) = (&invalid.metadata.namespace, &invalid.metadata.name);
                 tracing::warn!(kind = %K::kind(&()), namespace, name, error = invalid.error, "an object can't be read");
-                self.publish(&Change::Unreadable(Arc::new(invalid)));
+                let invalid = Arc::new(invalid);
+                self.set_aside.lock().insert(key, invalid.clone());
+                self.publish(&Change::Unreadable(invalid));
                 None
             }
         }
@@ -257,5 +289,16 @@ mod tests {
             [Change::Unreadable(_), Change::Relisted, Change::Applied(_), Change::Deleted(_)]
         ));
         assert_eq!(cache.within("a").iter().map(|object| object.name_any()).collect::<Vec<_>>(), ["new"]);
+    }
+
+    #[tokio::test]
+    async fn an_unreadable_object_is_known_until_it_is_mended_or_deleted() {
+        let listed = ["bad", "mended", "deleted"].map(|name| Event::InitApply(object(name, 5.into())));
+        let later = [Event::Apply(object("mended", serde_json::json!({}))), Event::Delete(object("deleted", 5.into()))];
+        let events = [Event::Init].into_iter().chain(listed).chain(later).chain([Event::InitDone]);
+        let cache = Cache::from_events(stream::iter(events.map(Ok)).chain(stream::pending()), |_| {});
+        cache.synced().await;
+        let names: Vec<_> = cache.unreadable().iter().filter_map(|it| it.metadata.name.clone()).collect();
+        assert_eq!(names, ["bad"]);
     }
 }
