@@ -11,7 +11,7 @@ use frostem::{Algorithm, Stemmer};
 const MAX_WORD_BYTES: usize = 64;
 
 /// Words that shape a sentence. They are rare in code, so BM25 would prize them.
-const FUNCTION_WORDS: &str = "about after all also am an and any are as at be because been before being but by can \
+const NOT_INDEXED: &str = "about after all also am an and any are as at be because been before being but by can \
     could did do does doesn don for from had has have here how however if in into is it its just like ll me more my \
     no not now of on only or our seems should since so some such than that the their them then there these they this \
     to us ve very was we were what when where which while who why will with would you your";
@@ -73,7 +73,7 @@ fn terms_of(word: &str) -> Box<[Term]> {
     if parts.len() > 1 {
         parts.push(parts.concat());
     }
-    let is_telling = |part: &&String| part.len() > 1 && !FUNCTION_WORDS.split(' ').any(|known| known == *part);
+    let is_telling = |part: &&String| part.len() > 1 && !NOT_INDEXED.split(' ').any(|known| known == *part);
     parts.iter().filter(is_telling).map(|part| hash(&*stemmer.stem(part))).collect()
 }
 

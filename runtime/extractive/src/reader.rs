@@ -1,6 +1,7 @@
 //! Reads the best passages for a question, and decides whether an answer is sure enough to give.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use bridle_knowledge::{Hit, Knowledge};
 use bridle_models_client::ModelsClient;
@@ -98,7 +99,8 @@ impl Reader {
         if hits.is_empty() {
             return abstain("I found nothing about that in the documents.", 0.0);
         }
-        let passages: Vec<_> = hits.iter().take(positions.end).map(|hit| Passage::new(&hit.text)).collect();
+        // Each is made only if it is read, and outlives the candidate that quotes it.
+        let passages = hits.iter().take(positions.end).map(|_| OnceLock::new()).collect::<Vec<_>>();
         let mut candidates: Vec<Candidate> = Vec::new();
         for (position, passage) in passages.iter().enumerate().skip(positions.start) {
             let signals = placing(&question, hits, position);
@@ -109,7 +111,9 @@ impl Reader {
                 Care::Thorough => signals.is_first || signals.distance < FAR,
             };
             if is_worth_reading {
-                candidates.extend(self.read_one(&question, &hits[position], passage, signals).await?);
+                let hit = &hits[position];
+                let passage = passage.get_or_init(|| Passage::new(&hit.text));
+                candidates.extend(self.read_one(&question, hit, passage, signals).await?);
             }
         }
         candidates.sort_by(|a, b| b.signals.score().total_cmp(&a.signals.score()));

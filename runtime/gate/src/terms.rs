@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+pub(crate) use bridle_verify::is_listed;
 use bridle_verify::terms;
 
 pub(crate) type Terms = BTreeSet<String>;
@@ -9,11 +10,6 @@ pub(crate) type Terms = BTreeSet<String>;
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(|character: char| !character.is_alphanumeric() && !['\'', '’'].contains(&character));
     pieces.map(|piece| piece.trim_matches(['\'', '’'])).filter(|word| !word.is_empty())
-}
-
-pub(crate) fn is_listed(list: &str, word: &str) -> bool {
-    let word = word.replace('’', "'");
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(&word))
 }
 
 pub(crate) fn is_number(term: &str) -> bool {

@@ -12,7 +12,7 @@ const MAX_QUERY_WORDS: usize = 128;
 const MAX_WORD_BYTES: usize = 80;
 
 /// Words that shape a question and say nothing of its subject. They are rare in documents, so BM25 would prize them.
-const FUNCTION_WORDS: &str = "a about an and are as at be been but by can could did do does for from had has have how \
+const NOT_SEARCHED: &str = "a about an and are as at be been but by can could did do does for from had has have how \
     i if in into is it its many me much my of on or our s should t that the their there these they this to was we were \
     what when where which who whom whose why will with would you your";
 
@@ -48,7 +48,7 @@ pub(crate) fn camel_case_parts(text: &str) -> String {
 }
 
 pub(crate) fn is_function_word(word: &str) -> bool {
-    static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| FUNCTION_WORDS.split(' ').collect());
+    static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| NOT_SEARCHED.split(' ').collect());
     KNOWN.contains(word.to_ascii_lowercase().as_str())
 }
 

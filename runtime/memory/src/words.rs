@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-const FUNCTION_WORDS: &str = "a about am an and are as at be been but by can could d did do does for from had has have \
+const NOT_COMPARED: &str = "a about am an and are as at be been but by can could d did do does for from had has have \
     how i if in into is it its ll m me my of on or our please re s should t that the their there they this to user ve \
     was we were what when where which who why will with would you your";
 /// Cutting words short is a stemmer that works in most languages with an alphabet.
@@ -12,7 +12,7 @@ const STEM_LETTERS: usize = 5;
 pub fn stems(text: &str) -> BTreeSet<String> {
     let text = text.to_lowercase();
     let words = text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.filter(|word| !FUNCTION_WORDS.split(' ').any(|known| known == *word)).map(stem).collect()
+    words.filter(|word| !NOT_COMPARED.split(' ').any(|known| known == *word)).map(stem).collect()
 }
 
 fn stem(word: &str) -> String {

@@ -9,9 +9,8 @@ use std::time::Duration;
 use bridle_process::{Peer, describe, peer_client};
 use bridle_protocol::agent::ErrorBody;
 use bridle_protocol::models::{
-    BULK_HEADER, EMBED_PATH, ENTAIL_PATH, EXAMINE_PATH, EmbedRequest, EntailReply, EntailRequest, MAX_BATCH,
-    MAX_PASSAGE_BYTES, MAX_QUESTION_BYTES, READ_PATH, RERANK_PATH, REREAD_PATH, ReadReply, ReadRequest, RerankReply,
-    RerankRequest, STATUS_PATH,
+    BULK_HEADER, EmbedRequest, EntailReply, EntailRequest, MAX_BATCH, MAX_PASSAGE_BYTES, MAX_QUESTION_BYTES, ReadReply,
+    ReadRequest, RerankReply, RerankRequest, STATUS_PATH,
 };
 pub use bridle_protocol::models::{EmbedReply, Inference, Model, ModelStatus, Pair, Span};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -94,7 +93,7 @@ impl ModelsClient {
         let mut all: Option<EmbedReply> = None;
         for batch in texts.chunks(MAX_BATCH) {
             let request = EmbedRequest { texts: passages(batch) };
-            let reply: EmbedReply = self.post(Model::Embedder, EMBED_PATH, &request).await?;
+            let reply: EmbedReply = self.post(Model::Embedder, &request).await?;
             match &mut all {
                 Some(all) if all.fingerprint != reply.fingerprint => return Err(ModelsError::Replaced),
                 Some(all) => all.vectors.extend(reply.vectors),
@@ -112,22 +111,22 @@ impl ModelsClient {
         let mut scores = Vec::with_capacity(texts.len());
         for batch in texts.chunks(MAX_BATCH) {
             let request = RerankRequest { query: start(query, MAX_QUESTION_BYTES), passages: passages(batch) };
-            scores.extend(self.post::<RerankReply>(Model::Reranker, RERANK_PATH, &request).await?.scores);
+            scores.extend(self.post::<RerankReply>(Model::Reranker, &request).await?.scores);
         }
         Ok(scores)
     }
 
     /// The end of a long premise is not read. A hypothesis that can't be read whole is refused.
     pub async fn entail(&self, pairs: &[Pair]) -> Result<Vec<Inference>, ModelsError> {
-        self.entail_with(Model::Verifier, ENTAIL_PATH, pairs).await
+        self.entail_with(Model::Verifier, pairs).await
     }
 
     /// As [`ModelsClient::entail`], by the examiner.
     pub async fn examine(&self, pairs: &[Pair]) -> Result<Vec<Inference>, ModelsError> {
-        self.entail_with(Model::Examiner, EXAMINE_PATH, pairs).await
+        self.entail_with(Model::Examiner, pairs).await
     }
 
-    async fn entail_with(&self, model: Model, path: &str, pairs: &[Pair]) -> Result<Vec<Inference>, ModelsError> {
+    async fn entail_with(&self, model: Model, pairs: &[Pair]) -> Result<Vec<Inference>, ModelsError> {
         let mut inferences = Vec::with_capacity(pairs.len());
         for batch in pairs.chunks(MAX_BATCH) {
             let fitted = |pair: &Pair| Pair {
@@ -135,40 +134,29 @@ impl ModelsClient {
                 hypothesis: pair.hypothesis.clone(),
             };
             let request = EntailRequest { pairs: batch.iter().map(fitted).collect() };
-            inferences.extend(self.post::<EntailReply>(model, path, &request).await?.inferences);
+            inferences.extend(self.post::<EntailReply>(model, &request).await?.inferences);
         }
         Ok(inferences)
     }
 
     /// The likeliest answer in the passage, however unlikely.
     pub async fn read(&self, question: &str, passage: &str) -> Result<Option<Span>, ModelsError> {
-        self.read_with(Model::Reader, READ_PATH, question, passage).await
+        self.read_with(Model::Reader, question, passage).await
     }
 
     /// As [`ModelsClient::read`], by the rereader.
     pub async fn reread(&self, question: &str, passage: &str) -> Result<Option<Span>, ModelsError> {
-        self.read_with(Model::Rereader, REREAD_PATH, question, passage).await
+        self.read_with(Model::Rereader, question, passage).await
     }
 
-    async fn read_with(
-        &self,
-        model: Model,
-        path: &str,
-        question: &str,
-        passage: &str,
-    ) -> Result<Option<Span>, ModelsError> {
+    async fn read_with(&self, model: Model, question: &str, passage: &str) -> Result<Option<Span>, ModelsError> {
         let request = ReadRequest { question: question.into(), passage: start(passage, MAX_PASSAGE_BYTES) };
-        Ok(self.post::<ReadReply>(model, path, &request).await?.span)
+        Ok(self.post::<ReadReply>(model, &request).await?.span)
     }
 
-    async fn post<T: DeserializeOwned>(
-        &self,
-        model: Model,
-        path: &str,
-        body: &impl Serialize,
-    ) -> Result<T, ModelsError> {
+    async fn post<T: DeserializeOwned>(&self, model: Model, body: &impl Serialize) -> Result<T, ModelsError> {
         loop {
-            let request = self.request(model, Method::POST, path)?.timeout(WORK_TIMEOUT).json(body);
+            let request = self.request(model, Method::POST, model.path())?.timeout(WORK_TIMEOUT).json(body);
             let request = request.headers(bridle_telemetry::headers());
             let request = if self.bulk { request.header(BULK_HEADER, "true") } else { request };
             let response = request.send().await.map_err(|error| broken(model, &error))?;

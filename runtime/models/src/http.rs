@@ -4,12 +4,11 @@ use axum::extract::rejection::JsonRejection;
 use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use bridle_protocol::agent::{ErrorBody, ErrorDetail};
 use bridle_protocol::models::{
-    BULK_HEADER, EMBED_PATH, ENTAIL_PATH, EXAMINE_PATH, MAX_BATCH, MAX_PASSAGE_BYTES, MAX_QUESTION_BYTES, Model,
-    ModelStatus, READ_PATH, RERANK_PATH, REREAD_PATH, STATUS_PATH,
+    BULK_HEADER, MAX_BATCH, MAX_PASSAGE_BYTES, MAX_QUESTION_BYTES, Model, ModelStatus, STATUS_PATH,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -22,30 +21,12 @@ const MAX_BODY_BYTES: usize = 7 * MAX_BATCH * (MAX_PASSAGE_BYTES + MAX_QUESTION_
 pub fn router(models: Models) -> Router {
     Router::new()
         .route(&format!("{STATUS_PATH}/{{model}}"), get(status))
-        .route(
-            EMBED_PATH,
-            work(Model::Embedder, |models, request, priority| async move { models.embed(request, priority).await }),
-        )
-        .route(
-            RERANK_PATH,
-            work(Model::Reranker, |models, request, priority| async move { models.rerank(request, priority).await }),
-        )
-        .route(
-            ENTAIL_PATH,
-            work(Model::Verifier, |models, request, priority| async move { models.entail(request, priority).await }),
-        )
-        .route(
-            READ_PATH,
-            work(Model::Reader, |models, request, priority| async move { models.read(request, priority).await }),
-        )
-        .route(
-            REREAD_PATH,
-            work(Model::Rereader, |models, request, priority| async move { models.reread(request, priority).await }),
-        )
-        .route(
-            EXAMINE_PATH,
-            work(Model::Examiner, |models, request, priority| async move { models.examine(request, priority).await }),
-        )
+        .merge(work(Model::Embedder, Models::embed))
+        .merge(work(Model::Reranker, Models::rerank))
+        .merge(work(Model::Verifier, Models::entail))
+        .merge(work(Model::Reader, Models::read))
+        .merge(work(Model::Rereader, Models::reread))
+        .merge(work(Model::Examiner, Models::examine))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(models)
 }
@@ -56,20 +37,22 @@ async fn status(State(models): State<Models>, Path(model): Path<Model>) -> (Stat
     (if is_ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(status))
 }
 
-fn work<Request, Reply, Running>(model: Model, run: fn(Models, Request, Priority) -> Running) -> MethodRouter<Models>
+fn work<Request, Reply, Running>(model: Model, run: fn(Models, Request, Priority) -> Running) -> Router<Models>
 where
     Request: DeserializeOwned + Send + 'static,
     Reply: Serialize + 'static,
     Running: Future<Output = Result<Reply, RunError>> + Send + 'static,
 {
-    post(move |State(models), headers: HeaderMap, request: Result<Json<Request>, JsonRejection>| async move {
-        let priority = if headers.contains_key(BULK_HEADER) { Priority::Bulk } else { Priority::Interactive };
-        match request {
-            Ok(Json(request)) => run(models, request, priority).await.map(Json).into_response(),
-            Err(rejection) => error(rejection.status(), "invalid_request", rejection.body_text()),
-        }
-    })
-    .route_layer(axum::middleware::from_fn_with_state(model, crate::observe::request))
+    let handler =
+        post(move |State(models), headers: HeaderMap, request: Result<Json<Request>, JsonRejection>| async move {
+            let priority = if headers.contains_key(BULK_HEADER) { Priority::Bulk } else { Priority::Interactive };
+            match request {
+                Ok(Json(request)) => run(models, request, priority).await.map(Json).into_response(),
+                Err(rejection) => error(rejection.status(), "invalid_request", rejection.body_text()),
+            }
+        });
+    let observed = axum::middleware::from_fn_with_state(model, crate::observe::request);
+    Router::new().route(model.path(), handler.route_layer(observed))
 }
 
 impl IntoResponse for RunError {

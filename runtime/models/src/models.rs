@@ -84,32 +84,32 @@ impl Models {
         }
     }
 
-    pub async fn embed(&self, request: EmbedRequest, priority: Priority) -> Result<EmbedReply, RunError> {
+    pub(crate) async fn embed(self, request: EmbedRequest, priority: Priority) -> Result<EmbedReply, RunError> {
         within("a text", &request.texts, MAX_PASSAGE_BYTES)?;
         let (vectors, fingerprint) = self.run(&self.0.embedder, request.texts, priority).await?;
         Ok(EmbedReply { vectors, fingerprint })
     }
 
-    pub async fn rerank(&self, request: RerankRequest, priority: Priority) -> Result<RerankReply, RunError> {
+    pub(crate) async fn rerank(self, request: RerankRequest, priority: Priority) -> Result<RerankReply, RunError> {
         within("the query", [&request.query], MAX_QUESTION_BYTES)?;
         within("a passage", &request.passages, MAX_PASSAGE_BYTES)?;
         let pairs = request.passages.into_iter().map(|passage| (request.query.clone(), passage)).collect();
         Ok(RerankReply { scores: self.run(&self.0.reranker, pairs, priority).await?.0 })
     }
 
-    pub async fn entail(&self, request: EntailRequest, priority: Priority) -> Result<EntailReply, RunError> {
+    pub(crate) async fn entail(self, request: EntailRequest, priority: Priority) -> Result<EntailReply, RunError> {
         self.entail_with(&self.0.verifier, request, priority).await
     }
 
-    pub async fn examine(&self, request: EntailRequest, priority: Priority) -> Result<EntailReply, RunError> {
+    pub(crate) async fn examine(self, request: EntailRequest, priority: Priority) -> Result<EntailReply, RunError> {
         self.entail_with(&self.0.examiner, request, priority).await
     }
 
-    pub async fn read(&self, request: ReadRequest, priority: Priority) -> Result<ReadReply, RunError> {
+    pub(crate) async fn read(self, request: ReadRequest, priority: Priority) -> Result<ReadReply, RunError> {
         self.read_with(&self.0.reader, request, priority).await
     }
 
-    pub async fn reread(&self, request: ReadRequest, priority: Priority) -> Result<ReadReply, RunError> {
+    pub(crate) async fn reread(self, request: ReadRequest, priority: Priority) -> Result<ReadReply, RunError> {
         self.read_with(&self.0.rereader, request, priority).await
     }
 

@@ -6,18 +6,6 @@ use serde::{Deserialize, Serialize};
 
 /// `GET` this plus `/MODEL` for a [`ModelStatus`], with 200 when it is `Ready` and 503 otherwise. It starts the load.
 pub const STATUS_PATH: &str = "/v1/status";
-/// `POST` a [`ReadRequest`] for a [`ReadReply`].
-pub const READ_PATH: &str = "/v1/read";
-/// As [`READ_PATH`], by the rereader.
-pub const REREAD_PATH: &str = "/v1/reread";
-/// `POST` an [`EmbedRequest`] for an [`EmbedReply`].
-pub const EMBED_PATH: &str = "/v1/embed";
-/// `POST` a [`RerankRequest`] for a [`RerankReply`].
-pub const RERANK_PATH: &str = "/v1/rerank";
-/// `POST` an [`EntailRequest`] for an [`EntailReply`].
-pub const ENTAIL_PATH: &str = "/v1/entail";
-/// As [`ENTAIL_PATH`], by the examiner.
-pub const EXAMINE_PATH: &str = "/v1/examine";
 /// Marks a request that nobody is waiting for, whatever its value. Others go first.
 pub const BULK_HEADER: &str = "bridle-bulk";
 
@@ -44,6 +32,19 @@ pub enum Model {
 impl Model {
     pub const ALL: [Self; 6] =
         [Self::Embedder, Self::Reranker, Self::Reader, Self::Verifier, Self::Rereader, Self::Examiner];
+
+    /// Where to `POST` its work: an [`EmbedRequest`] or a [`RerankRequest`], a [`ReadRequest`] for either reader, and
+    /// an [`EntailRequest`] for the verifier or the examiner.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Embedder => "/v1/embed",
+            Self::Reranker => "/v1/rerank",
+            Self::Reader => "/v1/read",
+            Self::Verifier => "/v1/entail",
+            Self::Rereader => "/v1/reread",
+            Self::Examiner => "/v1/examine",
+        }
+    }
 
     pub fn as_str(self) -> &'static str {
         match self {

@@ -3,22 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use bridle_text::MONTHS;
+
 use crate::words::Word;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -35,5 +35,5 @@ pub use language::unknown_language;
 pub use negation::has_negation;
 pub use sentences::sentences;
 pub use signals::{Signals, THRESHOLD};
-pub use terms::terms;
+pub use terms::{is_listed, terms};
 pub use verifier::{MAX_CLAIM_BYTES, MAX_EVIDENCE_BYTES, Source, Verdict, Verifier, VerifyError};

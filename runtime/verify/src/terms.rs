@@ -8,3 +8,9 @@ use crate::words::words;
 pub fn terms(text: &str) -> BTreeSet<String> {
     words(text, 0..text.len()).into_iter().filter(|word| word.is_content).map(|word| word.stem).collect()
 }
+
+/// Whether `word`, in any case, is in `list`, which has lower-case words between single spaces.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    let plain = || word.chars().map(|character| if character == '’' { '\'' } else { character.to_ascii_lowercase() });
+    list.split(' ').any(|listed| listed.chars().eq(plain()))
+}

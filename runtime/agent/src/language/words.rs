@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+pub(super) use bridle_verify::is_listed;
+
 const QUESTION_WORDS: &str = "what when where which who whom whose why how what's who's where's how's";
 const POINTING_WORDS: &str =
     "it its it's that that's this they them their those these he him his she her there one ones";
-const FUNCTION_WORDS: &str = "a about again all also am an and any are as at be been but by can could did do does \
+const NOT_SUBJECTS: &str = "a about again all also am an and any are as at be been but by can could did do does \
     else for from get gets had has have i if in into is like long many may me mean more much my no not of ok okay on \
     or other our please same should so tell than the then to too up us was we were will with would you your";
 const JOINERS: [char; 3] = ['-', '\'', '’'];
@@ -13,11 +15,6 @@ const JOINERS: [char; 3] = ['-', '\'', '’'];
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(|character: char| !character.is_alphanumeric() && !JOINERS.contains(&character));
     pieces.map(|piece| piece.trim_matches(JOINERS)).filter(|word| !word.is_empty())
-}
-
-pub(super) fn is_listed(list: &str, word: &str) -> bool {
-    let plain = || word.chars().map(|character| if character == '’' { '\'' } else { character.to_ascii_lowercase() });
-    list.split(' ').any(|listed| listed.chars().eq(plain()))
 }
 
 pub(super) fn is_question_word(word: &str) -> bool {
@@ -30,7 +27,7 @@ pub(super) fn points_back(word: &str) -> bool {
 }
 
 pub(super) fn names_subject(word: &str) -> bool {
-    !points_back(word) && !is_question_word(word) && !is_listed(FUNCTION_WORDS, word)
+    !points_back(word) && !is_question_word(word) && !is_listed(NOT_SUBJECTS, word)
 }
 
 pub(super) fn is_question(text: &str) -> bool {

@@ -1,23 +1,10 @@
 //! Dates as people write them: `2024-01-31`, `31.01.2024`, `1/31/2024`, `31 Jan 2024`, each with or without a time.
 
 use bridle_crds::agent::tool::DateOrder;
+use bridle_text::MONTHS;
 use jiff::civil::Date;
 
 const MAX_BYTES: usize = 48;
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Day<'a> {
