@@ -210,7 +210,7 @@ async fn what_no_revision_uses_is_kept_for_a_week() {
 }
 
 #[tokio::test]
-async fn a_site_that_is_down_keeps_its_pages_and_one_that_drops_a_page_loses_it() {
+async fn a_site_that_is_down_or_lists_nothing_keeps_its_pages_and_one_that_drops_a_page_loses_it() {
     let rig = Rig::start().await;
     let index = "<sitemapindex><sitemap><loc>@/pages.txt</loc></sitemap></sitemapindex>";
     rig.publish(&[
@@ -228,6 +228,10 @@ async fn a_site_that_is_down_keeps_its_pages_and_one_that_drops_a_page_loses_it(
     assert!(status.documents == 2 && status.failures().any(|it| it.contains("503")), "{status:?}");
     let moved = rig.open(rig.site("/typo"), "embed", &[]).await.err().unwrap();
     assert!(!moved.is_terminal() && moved.with_field().starts_with("spec.knowledge[0].url: "), "{moved}");
+
+    rig.publish(&[("/pages.txt", "<urlset></urlset>")]);
+    let status = restarted.clone().refresh(None).await.unwrap();
+    assert!(status.documents == 2 && status.failures().any(|it| it.contains("lists no page")), "{status:?}");
 
     rig.publish(&[("/pages.txt", "@/a"), ("/a", "!")]);
     assert_eq!(restarted.clone().refresh(None).await.unwrap().documents, 1);

@@ -96,7 +96,7 @@ impl Site {
         intake: &mut Intake<'_>,
         clients: &WebClients,
     ) -> Result<(), String> {
-        let (mut sitemaps, mut next) = (vec![root.clone()], 0);
+        let (mut sitemaps, mut next, mut has_page) = (vec![root.clone()], 0, false);
         let site = |url: &Url| url.host_str().map(|host| host.trim_start_matches("www.").to_owned());
         while let Some(url) = sitemaps.get(next).cloned() {
             next += 1;
@@ -117,6 +117,7 @@ impl Site {
                 listed.set_fragment(None);
                 if !sitemap.is_index {
                     pages.insert(listed, date);
+                    has_page = true;
                 } else if !sitemaps.contains(&listed) {
                     sitemaps.push(listed);
                 }
@@ -125,6 +126,7 @@ impl Site {
                 }
             }
         }
-        Ok(())
+        // A generator that broke is likelier than a site with no pages.
+        if has_page { Ok(()) } else { Err(format!("the sitemap {root}: it lists no page on its own host")) }
     }
 }
