@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use bridle_crds::AgentSpec;
+use bridle_crds::{AgentSpec, agent::ToolProtocol};
 use bridle_knowledge::Knowledge;
 use bridle_tools::Toolbox;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::model::traits::Traits;
+use crate::model::{Caller, traits::Traits};
 
 pub struct AgentParts {
     /// What its rows in the database are keyed by.
@@ -65,8 +65,54 @@ impl Agent {
         self.spec.model_ref.as_ref().map(|route| route.name.as_str())
     }
 
+    pub(crate) fn caller<'a>(&'a self, thread_id: &'a str, high_risk: bool) -> Caller<'a> {
+        Caller { agent: &self.name, thread_id, routing: self.spec.routing.as_ref(), high_risk }
+    }
+
+    /// Whether a model with these traits is offered the tools in plain text.
+    pub(crate) fn uses_text_protocol(&self, known: Traits) -> bool {
+        !self.tools.is_empty()
+            && match self.spec.tool_protocol {
+                ToolProtocol::Auto => !known.takes_native_tools,
+                chosen => chosen == ToolProtocol::Text,
+            }
+    }
+
+    /// The model behind `embeddingRef` that made the index.
+    pub(crate) fn routed_embedder(&self) -> Option<String> {
+        self.spec.retrieval.as_ref()?.embedding_ref.as_ref()?;
+        self.knowledge.as_ref()?.index().model().map(str::to_owned)
+    }
+
     /// Whether its model can propose an action that needs a person's approval.
     pub(crate) fn is_high_risk(&self) -> bool {
         self.spec.tools.iter().any(|tool| tool.members().iter().any(|member| tool.approval_for(member).is_some()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bridle_knowledge::{Index, Signals};
+
+    use super::*;
+
+    #[test]
+    fn the_embedder_in_a_fingerprint_follows_the_model_behind_the_route() {
+        let knowledge = Arc::new(Knowledge::new(Signals::ALL, None));
+        let agent = Agent::new(AgentParts {
+            id: "id".into(),
+            name: "a".into(),
+            revision: "1".into(),
+            spec: serde_json::from_value(json!({"retrieval": {"embeddingRef": {"name": "embed"}}})).unwrap(),
+            knowledge: Some(knowledge.clone()),
+            toolbox: Toolbox::default(),
+            context_window: None,
+            live: crate::Live::new("a", tokio::sync::broadcast::Sender::new(1)),
+            calibration: None,
+        });
+        for model in ["embed/one/2", "embed/two/2"] {
+            knowledge.replace(Index::new(Some(model.into())));
+            assert_eq!(agent.routed_embedder().as_deref(), Some(model));
+        }
     }
 }

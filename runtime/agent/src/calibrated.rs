@@ -109,8 +109,9 @@ fn routes_of(artifact: &Artifact) -> Vec<CalibratedRoute> {
 }
 
 impl Engine {
-    /// Everything that decides an answer's confidence, but for the routed models and the documents.
-    pub(crate) async fn fingerprint(&self, spec: &AgentSpec) -> Result<String, ModelsError> {
+    /// Everything that decides an answer's confidence, but for the chat models and the documents.
+    pub(crate) async fn fingerprint(&self, agent: &Agent) -> Result<String, ModelsError> {
+        let spec = &agent.spec;
         let (client, is_reader) = (self.0.reader.models(), spec.model_ref.is_none());
         let retrieval = (!spec.knowledge.is_empty()).then(|| spec.retrieval.clone().unwrap_or_default());
         let embeds = retrieval.as_ref().is_some_and(|it| it.embeds_locally());
@@ -125,6 +126,7 @@ impl Engine {
         ] {
             models.push(if is_used { client.ready(model).await? } else { String::new() });
         }
+        models.extend(agent.routed_embedder());
         if spec.needs_local_verifier() {
             client.ready(Model::Verifier).await?;
             models.extend(Verifier::new(client.clone()).fingerprint().await.ok());
@@ -141,8 +143,7 @@ impl Engine {
     /// The calibration that the spec names, as it stands now. The local models can change under a served Agent.
     pub(crate) async fn calibration(&self, agent: &Agent) -> Result<Option<Standing>, ModelsError> {
         let Some(calibration) = &agent.calibration else { return Ok(None) };
-        let fingerprint =
-            if calibration.files.is_some() { self.fingerprint(&agent.spec).await? } else { String::new() };
+        let fingerprint = if calibration.files.is_some() { self.fingerprint(agent).await? } else { String::new() };
         let mut loaded = calibration.loaded.lock();
         if let Some((_, standing)) = loaded.as_ref().filter(|(known, _)| *known == fingerprint) {
             return Ok(Some(standing.clone()));
@@ -178,7 +179,7 @@ impl Engine {
             has_candidate |= self.0.gateway.has_candidate(route).await.unwrap_or_default();
         }
         Ok(CalibrationState {
-            fingerprint: self.fingerprint(&agent.spec).await?,
+            fingerprint: self.fingerprint(agent).await?,
             max_error_rate: release.max_error_rate,
             config_map: release.calibration_ref.map(|reference| reference.name),
             public_key: release.calibration_key,
@@ -190,7 +191,7 @@ impl Engine {
 
     /// Takes a turn with no threshold, and tells what the Agent would release at any.
     pub async fn trial(&self, agent: Arc<Agent>, user: User, request: TrialRequest) -> Result<Trial, Error> {
-        let fingerprint = self.fingerprint(&agent.spec).await?;
+        let fingerprint = self.fingerprint(&agent).await?;
         let slot = self.0.slots.take(&user.name).ok_or(Error::Busy)?;
         self.0.meter.admit(&agent, &user).await?;
         let (engine, id) = (self.clone(), new_id());

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use bridle_crds::agent::release::UNKNOWN_LANGUAGE;
 use bridle_protocol::state::{LiveCondition, LiveState};
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
+
+/// So many English texts in a row end `UnknownLanguage`. With one, mixed traffic would write the status at each turn.
+const ENGLISH_IN_A_ROW: u32 = 20;
 
 /// Clones share the state.
 #[derive(Clone, Debug)]
@@ -14,12 +18,19 @@ pub struct Live(Arc<Shared>);
 struct Shared {
     agent: String,
     state: Mutex<LiveState>,
+    /// How many more English texts end `UnknownLanguage`.
+    english_awaited: Mutex<u32>,
     changes: broadcast::Sender<String>,
 }
 
 impl Live {
     pub(crate) fn new(agent: &str, changes: broadcast::Sender<String>) -> Self {
-        Self(Arc::new(Shared { agent: agent.to_owned(), state: Mutex::default(), changes }))
+        Self(Arc::new(Shared {
+            agent: agent.to_owned(),
+            state: Mutex::default(),
+            english_awaited: Mutex::default(),
+            changes,
+        }))
     }
 
     pub fn get(&self) -> LiveState {
@@ -47,9 +58,39 @@ impl Live {
         });
     }
 
+    /// Counts a text that a local model was given. `problem` says why it can't read it.
+    pub(crate) fn note_language(&self, problem: Option<String>) {
+        let mut awaited = self.0.english_awaited.lock();
+        let was_raised = *awaited > 0;
+        *awaited = if problem.is_some() { ENGLISH_IN_A_ROW } else { awaited.saturating_sub(1) };
+        match problem {
+            Some(message) if !was_raised => self.set(UNKNOWN_LANGUAGE, true, "NotEnglish", message),
+            None if was_raised && *awaited == 0 => self.clear(UNKNOWN_LANGUAGE),
+            _ => {}
+        }
+    }
+
     pub fn clear(&self, kind: &str) {
         if self.0.state.lock().conditions.contains_key(kind) {
             self.change(|state| drop(state.conditions.remove(kind)));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_language_is_reported_once_and_ends_after_a_run_of_english() {
+        let (sender, changes) = broadcast::channel(8);
+        let live = Live::new("a", sender);
+        for language in ["German", "French"] {
+            live.note_language(Some(language.into()));
+            (1..ENGLISH_IN_A_ROW).for_each(|_| live.note_language(None));
+        }
+        assert_eq!((changes.len(), live.get().conditions.len()), (1, 1));
+        live.note_language(None);
+        assert!(live.get().conditions.is_empty());
     }
 }

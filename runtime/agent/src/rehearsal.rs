@@ -199,7 +199,7 @@ impl Engine {
 
     /// What an Agent's results depend on, beside the models behind its routes.
     pub async fn configuration(&self, agent: &Agent) -> Result<BTreeMap<String, String>, Error> {
-        let gate = self.fingerprint(&agent.spec).await?[..16].to_owned();
+        let gate = self.fingerprint(agent).await?[..16].to_owned();
         let index = agent.knowledge.as_ref().map(|knowledge| knowledge.index());
         let documents = tokio::task::spawn_blocking(|| index.map(|index| ("documents", digest_of_documents(&index))));
         let settings = [("revision", agent.revision.clone()), ("gate", gate)].into_iter().chain(documents.await?);

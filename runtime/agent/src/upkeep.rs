@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Weak, time::Duration};
 
-use bridle_chat::{Caller, ChatRequest, message::message};
+use bridle_chat::{ChatRequest, message::message};
 use bridle_memory::{Memory, Model};
 use bridle_protocol::{
     User,
@@ -43,7 +43,7 @@ impl Model for OwnModel<'_> {
         let failed = |cause: &dyn std::fmt::Display| bridle_memory::Error::Model(cause.to_string());
         engine.meter().check_budget(agent, payer).map_err(|limit| failed(&limit))?;
         // What is written to memory lasts, so a model on trial has no part in it.
-        let caller = Caller { agent: &agent.name, thread_id, routing: agent.spec.routing.as_ref(), high_risk: true };
+        let caller = agent.caller(thread_id, true);
         let messages = [message("system", rules), message("user", &data.to_string())];
         let request = ChatRequest { model: route, messages: &messages, tools: &[], max_tokens };
         let reply = tokio::time::timeout(MODEL_PATIENCE, engine.0.gateway.chat(caller, &request, None)).await;

@@ -17,7 +17,8 @@ const MAX_FRAGMENT_WORDS: usize = 6;
 /// From this many words on, it may be a sentence after all.
 const MIN_SENTENCE_WORDS: usize = 4;
 const MAX_LABEL_WORDS: usize = 14;
-const SENTENCE_WORDS: &str = "is are was were has have had can will must may do does did it it's you they we i";
+pub(crate) const SENTENCE_WORDS: &str =
+    "is are was were has have had can will must may do does did it it's you they we i";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Sentence {

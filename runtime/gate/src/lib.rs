@@ -6,7 +6,7 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `evidence` | quarantines injected instructions, merges copies, drops what is stale, and finds conflicts |
+//! | `evidence` | says what counts of a tool call, quarantines injected instructions, merges copies, drops what is stale, and finds conflicts |
 //! | `claims`, `courtesy` | cuts a draft into sentences, and tells those that claim something |
 //! | `grounding`, `scorer`, `risk` | tests each claim, with the local model or a judge, against the score that it needs |
 //! | `report` | a tested draft, and its text with citations that hold |
@@ -33,4 +33,4 @@ pub use report::Report;
 pub use scorer::{Scorer, Support, judge};
 
 /// Part of a calibration's fingerprint. Raise it with any change that moves an answer's confidence.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;

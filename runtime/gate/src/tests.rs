@@ -174,3 +174,12 @@ fn a_judge_cannot_pass_a_wrong_number_or_waffle() {
     assert_eq!((score("**90**", LEAVE), score("100", "Staff get 52 days of leave.")), (Some(0.9), Some(0.0)));
     assert_eq!((score("It depends.", LEAVE), score("250", LEAVE)), (None, None));
 }
+
+#[test]
+fn a_page_needs_no_second_source_only_if_the_user_gave_its_whole_address() {
+    let origin = |address: &str| evidence::from_page(&format!("{address}\nText"), "Read bank.example.com.").origin;
+    assert_eq!(origin("https://bank.example.com/"), Origin::Tool);
+    for address in ["https://k.example.com/", "https://bank.example.co/", "https://bank.example/"] {
+        assert_eq!(origin(address), Origin::Web, "{address}");
+    }
+}

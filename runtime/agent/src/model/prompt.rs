@@ -175,7 +175,10 @@ mod tests {
     };
 
     fn done(observation: &str) -> Call {
-        Call { proposal: ToolCall::default(), state: CallState::Done { observation: observation.into() } }
+        Call {
+            proposal: ToolCall::default(),
+            state: CallState::Done { observation: observation.into(), failed: false },
+        }
     }
 
     #[test]

@@ -61,8 +61,11 @@ impl Turn {
                 Move::End(observation) => self.complete(position, watch.step(StepKind::Tool, ""), observation),
             }
         }
-        // Nothing runs until it is on record as started.
-        self.save(None).await?;
+        // Nothing runs until it is on record as started. A turn that was woken only to wait on stays on record as
+        // waiting, so that a restart doesn't count as an interruption.
+        if !jobs.is_empty() || !self.effects.is_empty() {
+            self.save(None).await?;
+        }
 
         // Tasks, as a callee's turn must keep going while this one waits for the database.
         let mut running = JoinSet::new();
@@ -197,7 +200,7 @@ impl Turn {
             text = format!("{OUTCOME_UNKNOWN} {text}");
         }
         let call = self.call(position);
-        let before = std::mem::replace(&mut call.state, CallState::Done { observation: text.clone() });
+        let before = std::mem::replace(&mut call.state, CallState::Done { observation: text.clone(), failed });
         let (tool, arguments) = (call.proposal.name.clone(), &call.proposal.arguments);
         let input = serde_json::from_str(arguments).unwrap_or_else(|_| arguments.as_str().into());
         let has_started = matches!(before, CallState::Started(_));

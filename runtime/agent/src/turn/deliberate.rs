@@ -1,6 +1,6 @@
 //! The gate's fifth stage: more candidates for an answer that is uncertain but recoverable.
 
-use bridle_crds::agent::{ToolProtocol, release::DeliberationSpec};
+use bridle_crds::agent::release::DeliberationSpec;
 use bridle_gate::Report;
 use bridle_protocol::{agent::Outcome, trace::StepKind};
 use bridle_store::Result;
@@ -88,9 +88,7 @@ impl Turn {
         let (watch, agent, history) = (Stopwatch::start(), self.agent.clone(), self.history().await?);
         let Some(route) = agent.route() else { return Ok(None) };
         let known = *self.traits().lock();
-        let by_text = !agent.tools.is_empty()
-            && (agent.spec.tool_protocol == ToolProtocol::Text
-                || agent.spec.tool_protocol == ToolProtocol::Auto && !known.takes_native_tools);
+        let by_text = agent.uses_text_protocol(known);
         let tokens = tokens.min(u64::from(agent.spec.max_tokens).saturating_sub(spent(&self.steps).total()) as usize);
         let added: usize = follow_up.iter().map(|message| prompt::estimate(&message.to_string())).sum();
         let window = known.window.min(tokens);

@@ -1,17 +1,21 @@
 //! The gate's first stage: screens passages and results before a model sees them, and gathers what a claim may rest on.
 
 use bridle_crds::agent::release::Grounding;
-use bridle_gate::evidence::{self, Piece, Screened, Screener};
+use bridle_gate::evidence::{self, FinishedCall, Given, Piece, Screened, Screener};
 use bridle_protocol::{
     agent::Outcome,
     gate::{Decision, Flaw, Origin, Screening},
     trace::{Step, StepKind},
 };
 use bridle_store::Exchange;
-use bridle_tools::{Kind, Observation};
+use bridle_tools::{Definition, Kind, Observation};
 use jiff::Timestamp;
 
-use super::{Turn, state::Call, step::Stopwatch};
+use super::{
+    Turn,
+    state::{Call, CallState},
+    step::Stopwatch,
+};
 use crate::language::{citation::Passage, intent::Intent};
 
 /// How far back in the thread a claim may rest.
@@ -55,8 +59,8 @@ impl Turn {
         }
     }
 
-    fn kind_of(&self, tool: &str) -> Option<Kind> {
-        self.agent.toolbox.definitions().find(|definition| definition.name == tool).map(|definition| definition.kind)
+    fn definition(&self, tool: &str) -> Option<&Definition> {
+        self.agent.toolbox.definitions().find(|definition| definition.name == tool)
     }
 
     /// A tool's result as the model may see it.
@@ -65,7 +69,7 @@ impl Turn {
         if !screens && self.spec().grounding() == Grounding::Disabled {
             return observation;
         }
-        let kind = self.kind_of(&tool).filter(|_| !observation.failed);
+        let kind = self.definition(&tool).filter(|_| !observation.failed).map(|definition| definition.kind);
         if kind == Some(Kind::WebSearch) {
             let found = evidence::from_search(&observation.text);
             let (count, kept) = (found.len(), self.screen(found, Piece::clone).await);
@@ -96,7 +100,7 @@ impl Turn {
         let shown = state.passages.iter().zip(1..).filter(|(passage, _)| passage.shown);
         let mut pieces: Vec<_> =
             shown.map(|(passage, number)| Piece { number: Some(number), ..piece(passage) }).collect();
-        pieces.extend(state.rounds.iter().flat_map(|round| &round.calls).filter_map(|call| self.result_of(call)));
+        let after_passages = pieces.len();
         pieces.extend(state.gate.web.iter().cloned());
 
         let owners = |source: &str, text: &String| Piece::new(Origin::Owner, source, text);
@@ -119,19 +123,39 @@ impl Turn {
         }
         let said =
             earlier.iter().map(|exchange| &exchange.message).chain([&self.message]).chain(&state.memory.personal);
+        if !state.rounds.is_empty() {
+            let mut given = Given::default();
+            pieces.iter().for_each(|piece| given.add(&piece.text));
+            said.clone().for_each(|message| given.add(message));
+            pieces.splice(after_passages..after_passages, self.results(given));
+        }
         pieces.extend(said.filter_map(|message| evidence::from_user(message)));
         pieces
     }
 
-    fn result_of(&self, call: &Call) -> Option<Piece> {
-        let (tool, result) = (&call.proposal.name, call.observation());
-        let arguments = serde_json::from_str(&call.proposal.arguments).unwrap_or_default();
-        match self.kind_of(tool)? {
+    /// The evidence of the turn's tool calls. Their arguments may come from what is `given`, or from an earlier result.
+    fn results(&self, mut given: Given) -> Vec<Piece> {
+        let mut results = Vec::new();
+        for call in self.state.rounds.iter().flat_map(|round| &round.calls) {
+            if let Some(piece) = self.result_of(call, &given) {
+                given.add(&piece.text);
+                results.push(piece);
+            }
+        }
+        results
+    }
+
+    fn result_of(&self, call: &Call, given: &Given) -> Option<Piece> {
+        let CallState::Done { observation: result, failed } = &call.state else { return None };
+        let Definition { name: tool, parameters: schema, kind, .. } = self.definition(&call.proposal.name)?;
+        let arguments = &serde_json::from_str(&call.proposal.arguments).unwrap_or_default();
+        let call = FinishedCall { tool, schema, arguments, result, failed: *failed };
+        match kind {
             Kind::DocumentSearch | Kind::WebSearch | Kind::WebFetch => None,
-            Kind::Calculator => Some(evidence::from_calculation(tool, &arguments, result, self.question())),
+            Kind::Calculator if !failed => evidence::from_calculation(&call, self.question(), given),
             // What the model asked another Agent proves nothing.
-            Kind::Agent => Some(Piece::new(Origin::Tool, tool, result)),
-            _ => Some(evidence::from_tool(tool, &arguments, result)),
+            Kind::Agent if !failed => Some(Piece::new(Origin::Tool, tool, result)),
+            _ => Some(evidence::from_tool(&call, given)),
         }
     }
 }

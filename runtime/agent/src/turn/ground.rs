@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use bridle_calibration::Fault;
-use bridle_crds::agent::release::{Grounding, UNKNOWN_LANGUAGE, VERIFIER_UNAVAILABLE};
+use bridle_crds::agent::release::{Grounding, VERIFIER_UNAVAILABLE};
 use bridle_gate::{Checker, Report, Scorer, Support, judge, repair};
 use bridle_guard::Guard;
 use bridle_protocol::{
@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     Agent, Gateway, ModelError,
-    model::{Caller, ChatRequest, Reply, prompt},
+    model::{ChatRequest, Reply, prompt},
 };
 
 const LEFT_OUT: &str = "I left out what my sources don't support.";
@@ -52,9 +52,8 @@ impl Scorer for Judge<'_> {
             [prompt::message("system", judge::RULES), prompt::message("user", &judge::question(claim, evidence))];
         let request =
             ChatRequest { model: self.route, messages: &messages, tools: &[], max_tokens: BRIEF_REPLY_TOKENS };
-        let routing = self.agent.spec.routing.as_ref();
         // A model that is still on trial must not judge.
-        let caller = Caller { agent: &self.agent.name, thread_id: &self.thread_id, routing, high_risk: !self.is_trial };
+        let caller = self.agent.caller(&self.thread_id, !self.is_trial);
         let reply = self.gateway.chat(caller, &request, None).await.map(|reply| with_usage(reply, &request));
         let support =
             reply.as_ref().map_err(ToString::to_string).and_then(|reply| judge::read(&reply.text, claim, evidence));
@@ -146,13 +145,12 @@ impl Turn {
         let report = report.map_err(|cause| self.unchecked(StepKind::Grounding, &cause))?;
         if report.claims() > 0 && self.is_real() {
             self.agent.live.clear(VERIFIER_UNAVAILABLE);
-        }
-        if let Some(language) = report.unknown_language.filter(|_| self.is_real()) {
-            let message = format!(
-                "A draft was in {language}, which the local entailment model doesn't know, so only sentences that it \
-                 copies from the evidence pass. Set spec.release.judgeRef."
-            );
-            self.agent.live.set(UNKNOWN_LANGUAGE, true, "NotEnglish", message);
+            self.agent.live.note_language(report.unknown_language.map(|language| {
+                format!(
+                    "A draft was in {language}, which the local entailment model doesn't know, so only sentences that \
+                     it copies from the evidence pass. Set spec.release.judgeRef."
+                )
+            }));
         }
         let input = serde_json::to_value(report.records()).ok();
         self.record(Step { input, ..watch.step(StepKind::Grounding, report.summary()) });

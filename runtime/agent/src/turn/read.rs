@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bridle_crds::agent::release::{Grounding, UNKNOWN_LANGUAGE};
+use bridle_crds::agent::release::Grounding;
 use bridle_extractive::{Care, PASSAGES, Quote, ReaderError, Reading};
 use bridle_knowledge::{Hit, Knowledge};
 use bridle_protocol::{
@@ -52,13 +52,10 @@ impl Turn {
     }
 
     fn check_language(&self, hits: &[Hit]) {
-        if let Some(language) =
-            hits.first().filter(|_| self.is_real()).and_then(|hit| bridle_verify::unknown_language(&hit.text))
-        {
-            let message =
-                format!("Some documents are in {language}, which the local reader doesn't know. Set modelRef.");
-            self.agent.live.set(UNKNOWN_LANGUAGE, true, "NotEnglish", message);
-        }
+        let Some(best) = hits.first().filter(|_| self.is_real()) else { return };
+        let problem =
+            |language| format!("Some documents are in {language}, which the local reader doesn't know. Set modelRef.");
+        self.agent.live.note_language(bridle_verify::unknown_language(&best.text).map(problem));
     }
 
     fn care(&self) -> Care {

@@ -200,7 +200,7 @@ pub(crate) struct Call {
 
 impl Call {
     pub fn observation(&self) -> &str {
-        if let CallState::Done { observation } = &self.state { observation } else { "" }
+        if let CallState::Done { observation, .. } = &self.state { observation } else { "" }
     }
 }
 
@@ -217,6 +217,7 @@ pub(crate) enum CallState {
     Started(Started),
     Done {
         observation: String,
+        failed: bool,
     },
 }
 

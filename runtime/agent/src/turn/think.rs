@@ -37,11 +37,7 @@ impl Turn {
         let history = self.history().await?;
         self.refresh_traits(route);
         let known = *self.traits().lock();
-        let text_protocol = !agent.tools.is_empty()
-            && match agent.spec.tool_protocol {
-                ToolProtocol::Auto => !known.takes_native_tools,
-                chosen => chosen == ToolProtocol::Text,
-            };
+        let text_protocol = agent.uses_text_protocol(known);
         let tokens_left = u64::from(agent.spec.max_tokens).saturating_sub(spent(&self.steps).total()) as usize;
         let window = known.window.min(tokens_left);
         let prompt = self.write_prompt(&history, text_protocol, window - traits::reply_room(window));
@@ -136,10 +132,8 @@ impl Turn {
     }
 
     pub(super) fn caller(&self, high_risk: bool) -> Caller<'_> {
-        let routing = self.agent.spec.routing.as_ref();
         // A rehearsal meets a model that is on trial only by asking for it.
-        let high_risk = high_risk || !self.is_real();
-        Caller { agent: &self.agent.name, thread_id: &self.thread_id, routing, high_risk }
+        self.agent.caller(&self.thread_id, high_risk || !self.is_real())
     }
 
     fn take_reply(&mut self, watch: Stopwatch, mut reply: Reply, text_protocol: bool, filter: &Filter) -> Next {

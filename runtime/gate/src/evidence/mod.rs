@@ -1,5 +1,6 @@
 //! The first stage: what may count as evidence, and whether there is enough to go on.
 
+mod calls;
 mod conflict;
 mod copies;
 mod results;
@@ -14,8 +15,9 @@ use bridle_protocol::gate::{Decision, Finding, Flaw, Origin, Screening};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-pub use self::results::{
-    from_calculation, from_page, from_search, from_tool, from_user, render_search, without_orders,
+pub use self::{
+    calls::{FinishedCall, Given, from_calculation, from_tool},
+    results::{from_page, from_search, from_user, render_search, without_orders},
 };
 pub(crate) use self::{conflict::negates, copies::independent, results::second_person};
 

@@ -1,6 +1,5 @@
-//! Makes evidence of tools' results and of what the user said. An entailment model reads prose, not JSON.
+//! Cleans a tool's result, and makes evidence of the web and of what the user said.
 
-use bridle_extractive::statement;
 use bridle_guard::Guard;
 use bridle_protocol::gate::{Finding, Flaw, Origin};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
@@ -85,66 +84,17 @@ pub fn render_search<'a>(pieces: impl Iterator<Item = &'a Piece>) -> String {
 /// The fetch tool gives the address, and then the text. A page that the user named needs no second source.
 pub fn from_page(result: &str, message: &str) -> Piece {
     let (address, text) = result.split_once('\n').unwrap_or((result, ""));
-    let is_named = address.split_once("://").is_some_and(|(_, rest)| message.contains(rest.trim_end_matches('/')));
+    let is_named = address.split_once("://").is_some_and(|(_, rest)| names(message, rest.trim_end_matches('/')));
     Piece::new(if is_named { Origin::Tool } else { Origin::Web }, address, text)
 }
 
-/// A bare number means nothing, so it is read as the answer to the question.
-pub fn from_calculation(tool: &str, arguments: &Value, value: &str, question: &str) -> Piece {
-    let expression = arguments["expression"].as_str().unwrap_or_default();
-    let asked = sentences(question).filter(|sentence| sentence.ends_with('?')).last();
-    let answered = asked.map(|asked| statement(asked, value)).unwrap_or_default();
-    Piece::new(Origin::Tool, tool, format!("{expression} is {value}. The result, in total, is {value}. {answered}"))
-}
-
-pub fn from_tool(tool: &str, arguments: &Value, result: &str) -> Piece {
-    let mut asked = Vec::new();
-    describe("", arguments, &mut asked, &mut Vec::new());
-    let call = format!("{} ({})", plain(tool), asked.join(", "));
-    let records = |json: &str| {
-        let value = serde_json::from_str::<Value>(json).ok().filter(|value| value.is_object() || value.is_array())?;
-        let (mut fields, mut records) = (Vec::new(), Vec::new());
-        describe("", &value, &mut fields, &mut records);
-        let all = std::iter::once(fields.join(", ")).chain(records).filter(|record| !record.is_empty());
-        Some(all.map(|record| format!("Result of {call}: {record}.")).collect::<Vec<_>>().join("\n\n"))
-    };
-    let by_line = || result.lines().map(|line| records(line).unwrap_or_else(|| line.to_owned())).collect::<Vec<_>>();
-    let text = records(result).unwrap_or_else(|| format!("Result of {call}: {}", by_line().join("\n")));
-    Piece::new(Origin::Tool, tool, text)
-}
-
-/// Adds a clause to `fields` for each value, and a record for each object in a list.
-fn describe(name: &str, value: &Value, fields: &mut Vec<String>, records: &mut Vec<String>) {
-    match value {
-        Value::Object(object) => {
-            object
-                .iter()
-                .for_each(|(key, field)| describe(format!("{name} {}", plain(key)).trim(), field, fields, records));
-        }
-        Value::Array(items) => {
-            for item in items {
-                let mut own = Vec::new();
-                describe(name, item, if item.is_object() { &mut own } else { &mut *fields }, records);
-                records.push(own.join(", "));
-            }
-        }
-        Value::Null => fields.push(format!("there is no {name}")),
-        Value::Bool(holds) => fields.push(format!("it is {}{name}", if *holds { "" } else { "not " })),
-        Value::String(text) => fields.push(format!("the {name} is {text}")),
-        Value::Number(number) => fields.push(format!("the {name} is {number}")),
-    }
-}
-
-/// `orderId` and `order_id` as `order id`.
-fn plain(name: &str) -> String {
-    let mut plain = String::new();
-    for character in name.chars() {
-        if character.is_uppercase() && plain.ends_with(char::is_lowercase) {
-            plain.push(' ');
-        }
-        plain.push(if ['_', '-'].contains(&character) { ' ' } else { character });
-    }
-    plain.to_lowercase()
+/// Whether `message` has `address` whole: `bank.example.com` doesn't name `k.example.co`.
+fn names(message: &str, address: &str) -> bool {
+    let is_in_name = |character: char| character.is_alphanumeric() || character == '-';
+    message.match_indices(address).any(|(at, _)| {
+        let after = &message[at + address.len()..];
+        !message[..at].ends_with(is_in_name) && !after.trim_start_matches('.').starts_with(is_in_name)
+    })
 }
 
 /// The user's words, as they would be said back to them.
