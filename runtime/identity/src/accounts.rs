@@ -10,7 +10,6 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     Error, Principal, Realm, Result,
-    password::Place,
     token::{Kind, new_id},
 };
 
@@ -52,7 +51,7 @@ impl Realm {
         {
             return Err(Error::Busy);
         }
-        let hash = Place::take()?.hash(password).await?;
+        let hash = self.hashes.enter()?.hash(password).await?;
         let (agent_id, password_hash, role) = (&self.agent_id, Some(hash.as_str()), Role::Member);
         let new = NewAccount { agent_id, email: &email, password_hash, role, verified: false, invited: false };
         let account = self.store.add_account(&new_id(), new).await?.ok_or(Error::Taken)?;
@@ -76,7 +75,7 @@ impl Realm {
         };
         let account = account.ok_or_else(|| Error::Refused("the caller has no password here".into()))?;
         // First, so that a new password that is too short costs no try.
-        let hash = Place::take()?.hash(&change.new).await?;
+        let hash = self.hashes.enter()?.hash(&change.new).await?;
         self.check_password(&account.email, &change.current).await.map_err(|error| match error {
             Error::WrongPassword => Error::Refused("the current password is wrong, or the account is locked".into()),
             error => error,
@@ -85,8 +84,8 @@ impl Realm {
         self.start_session(&account, Vec::new(), Proof::Password(&hash)).await
     }
 
-    async fn check_password(&self, email: &str, password: &str) -> Result<(Account, String)> {
-        let place = Place::take()?;
+    pub(crate) async fn check_password(&self, email: &str, password: &str) -> Result<(Account, String)> {
+        let place = self.hashes.enter()?;
         let found = self.store.try_password(&self.agent_id, email, Timestamp::now()).await?;
         let is_right = place.verify(password, found.as_ref().map(|(_, hash)| hash.clone())).await?;
         found.filter(|_| is_right).ok_or(Error::WrongPassword)

@@ -11,7 +11,6 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{
     Error, Realm, Result,
     accounts::{Proof, normal_email},
-    password::Place,
     token::{new_id, secret},
 };
 
@@ -58,9 +57,23 @@ impl Realm {
 
     pub async fn accept(&self, Acceptance { token, password }: &Acceptance) -> Result<Session> {
         let (invitation, is_declared) = self.open_invitation(token).await?;
-        let hash = Place::take()?.hash(password).await?;
-        let account = self.store.accept_invitation(&self.agent_id, &invitation, is_declared, &hash).await?;
+        let hash = self.hashes.enter()?.hash(password).await?;
+        let own = self.own_registration(&invitation.invitation.email, password).await?;
+        let account =
+            self.store.accept_invitation(&self.agent_id, &invitation, is_declared, &hash, own.as_deref()).await?;
         self.start_session(&account.ok_or(Error::NoSuchInvitation)?, Vec::new(), Proof::Password(&hash)).await
+    }
+
+    /// The id of the account that was registered at `email`, if `password` is its own. Anyone can register any address,
+    /// so nothing else shows that it is the invited person's.
+    async fn own_registration(&self, email: &str, password: &str) -> Result<Option<String>> {
+        if self.store.account_at(&self.agent_id, email).await?.is_none_or(|account| account.invited) {
+            return Ok(None);
+        }
+        match self.check_password(email, password).await {
+            Err(Error::WrongPassword) => Ok(None),
+            checked => Ok(Some(checked?.0.id)),
+        }
     }
 
     /// Also says whether it comes from the spec.

@@ -14,10 +14,11 @@ use bridle_protocol::{
 use bridle_store::{Store, StoredInvitation};
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
-use crate::{Error, Result, invitations, oidc::Provider, token::Kind};
+use crate::{Error, Result, invitations, oidc::Provider, password::Queue, token::Kind};
 
 pub(crate) const REGISTRATIONS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(10).expect("it is not zero");
 const CHECKS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(1200).expect("it is not zero");
+const PUBLIC_REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(6000).expect("it is not zero");
 const VISITOR_ID_LENGTH: usize = 32;
 
 pub struct Realm {
@@ -29,7 +30,9 @@ pub struct Realm {
     pub(crate) provider: Option<Box<Provider>>,
     /// Absent while registration is off.
     pub(crate) registrations: Option<DefaultDirectRateLimiter>,
+    pub(crate) hashes: Queue,
     outside_checks: DefaultDirectRateLimiter,
+    public_requests: DefaultDirectRateLimiter,
 }
 
 /// Whom a token stands for.
@@ -55,17 +58,31 @@ impl Realm {
     pub fn new(agent_id: &str, chat: Option<&ChatSpec>, inputs: &Inputs, store: Store) -> Result<Self, FieldError> {
         let default = ChatSpec::default();
         let chat = chat.unwrap_or(&default);
-        let limiter = |rate| RateLimiter::direct(Quota::per_minute(rate));
         Ok(Self {
             agent_id: agent_id.to_owned(),
-            store,
             is_public: chat.access == ChatAccess::Public,
             trusts_owners: chat.trust_owners,
             first_owner: chat.owner.as_ref().map(|owner| invitations::declared(owner, inputs)).transpose()?,
             provider: chat.oidc.as_ref().map(|oidc| Provider::new(oidc, inputs).map(Box::new)).transpose()?,
             registrations: chat.registration.then(|| limiter(REGISTRATIONS_PER_MINUTE)),
-            outside_checks: limiter(CHECKS_PER_MINUTE),
+            ..Self::vacant(store)
         })
+    }
+
+    /// One that has no users, and belongs to no Agent.
+    pub fn vacant(store: Store) -> Self {
+        Self {
+            agent_id: String::new(),
+            store,
+            is_public: false,
+            trusts_owners: false,
+            first_owner: None,
+            provider: None,
+            registrations: None,
+            hashes: Queue::default(),
+            outside_checks: limiter(CHECKS_PER_MINUTE),
+            public_requests: limiter(PUBLIC_REQUESTS_PER_MINUTE),
+        }
     }
 
     /// `None` if the token is not good for this Agent.
@@ -97,6 +114,11 @@ impl Realm {
         self.outside_checks.check().map_err(|_| Error::Busy)
     }
 
+    /// Counts a request of any kind. Anyone can be a visitor or register, so all of those share one rate.
+    pub fn allows_request(&self, user: &User) -> bool {
+        !user.is_public() || self.public_requests.check().is_ok()
+    }
+
     pub(crate) async fn describe(&self, Principal { user, role }: &Principal) -> Result<Me> {
         Ok(Me {
             label: self.store.label(&self.agent_id, &user.name).await?,
@@ -112,4 +134,8 @@ impl Realm {
             Principal { user: User { name, groups: vec![User::PUBLIC.to_owned()], email: None }, role: Role::Member }
         })
     }
+}
+
+fn limiter(per_minute: NonZeroU32) -> DefaultDirectRateLimiter {
+    RateLimiter::direct(Quota::per_minute(per_minute))
 }

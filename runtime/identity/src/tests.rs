@@ -130,3 +130,35 @@ async fn the_first_owner_s_invitation_works_once_whatever_is_reloaded() {
     assert!(shop.who(&one.or(other).unwrap().token).await.unwrap().holds("update"));
     assert!(matches!(realm(&store, "shop", chat).take_up(FIRST_TOKEN).await, Err(Error::NoSuchInvitation)));
 }
+
+#[tokio::test]
+async fn an_invited_person_gets_nothing_of_someone_who_registered_their_address() {
+    let (_dir, store) = open().await;
+    let shop = realm(&store, "shop", json!({"registration": true}));
+    let squatter = shop.register(&credentials("another password")).await.unwrap();
+    let invited = shop.join(&admin()).await;
+    assert_ne!(invited.me.user, squatter.me.user);
+    assert_eq!(shop.who(&squatter.token).await, None);
+    assert_eq!(shop.sign_in(&credentials(PASSWORD)).await.unwrap().me.user, invited.me.user);
+    let set_aside = store.account("shop", User::parse_name(&squatter.me.user).1).await.unwrap().unwrap();
+    assert!(set_aside.disabled && set_aside.email.starts_with(ADA));
+}
+
+#[tokio::test]
+async fn a_full_queue_of_passwords_refuses_only_its_own_agents_users() {
+    let (_dir, store) = open().await;
+    let [shop, bank] = ["shop", "bank"].map(|id| realm(&store, id, json!({})));
+    let _flood: Vec<_> = (0..crate::password::PLACES).map(|_| shop.hashes.enter().unwrap()).collect();
+    assert!(matches!(shop.sign_in(&credentials(PASSWORD)).await, Err(Error::Busy)));
+    assert!(matches!(bank.sign_in(&credentials(PASSWORD)).await, Err(Error::WrongPassword)));
+}
+
+#[tokio::test]
+async fn visitors_who_use_up_their_rate_hold_up_nobody_who_was_admitted() {
+    let (_dir, store) = open().await;
+    let shop = realm(&store, "shop", json!({"access": "Public"}));
+    let visitor = User::new("bridle:visitor:1", vec![User::PUBLIC.to_owned()]);
+    assert!(shop.allows_request(&visitor));
+    assert!((0..1_000_000).any(|_| !shop.allows_request(&visitor)));
+    assert!(shop.allows_request(&admin()));
+}

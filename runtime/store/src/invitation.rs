@@ -94,13 +94,14 @@ impl Store {
     }
 
     /// Gives `None` if the invitation has been used or withdrawn meanwhile. One that is `declared` in the Agent's spec
-    /// goes on record only now.
+    /// goes on record only now. An uninvited account at its address is set aside, unless its id is `own_registration`.
     pub async fn accept_invitation(
         &self,
         agent_id: &str,
         stored: &StoredInvitation,
         declared: bool,
         password_hash: &str,
+        own_registration: Option<&str>,
     ) -> Result<Option<Account>> {
         let StoredInvitation { invitation: Invitation { id, email, role, .. }, vouched, .. } = stored;
         let mut transaction = self.writer.begin().await?;
@@ -111,6 +112,15 @@ impl Store {
         let spend = sql::query("UPDATE invitations SET accepted = TRUE, email = '' WHERE id = $1 AND NOT accepted");
         if spend.bind(id).execute(&mut transaction).await?.rows_affected() == 0 {
             return Ok(None);
+        }
+        let set_aside = sql::query_scalar(
+            "UPDATE accounts SET email = email || ' (set aside: ' || id || ')', disabled = TRUE WHERE agent_id = $1 \
+             AND email = $2 AND password_hash IS NOT NULL AND NOT invited AND id <> $3 RETURNING id",
+        );
+        let set_aside = set_aside.bind(agent_id).bind(email).bind(own_registration.unwrap_or_default());
+        let set_aside: Vec<String> = set_aside.fetch_all(&mut transaction).await?;
+        for id in &set_aside {
+            sign_out_everywhere(&mut transaction, id).await?;
         }
         // Whoever resets a password could keep the link, so the address is only as good as their word.
         let reset = sql::query(

@@ -116,7 +116,7 @@ async fn an_account_is_locked_out_invited_again_and_signed_in(store: Store) {
     let invitation = Invitation { id: "3".into(), email: email.into(), role, created_by: "bob".into(), expires_at };
     let invited = StoredInvitation { invitation, token_hash: "link".into(), vouched: true, accepted: false };
     store.add_invitation(agent_id, &invited).await.unwrap();
-    assert!(store.accept_invitation(agent_id, &invited, false, "new").await.unwrap().unwrap().verified);
+    assert!(store.accept_invitation(agent_id, &invited, false, "new", Some("1")).await.unwrap().unwrap().verified);
     let sign_in = NewSignIn { token_hash: "token", agent_id, account_id: "1", claims: None, expires_at };
     assert!(!store.add_sign_in(sign_in, Some("old")).await.unwrap());
     assert!(store.add_sign_in(sign_in, Some("new")).await.unwrap());
