@@ -49,7 +49,7 @@ def test_an_evaluation_is_streamed_stored_and_compared_and_survives_a_kill(serve
     server = serve(*objects)
     http = http_client(f"{server.url}/v1", server.token)
     *cases, end = events(http, worse)
-    assert [event["type"] for event in cases] == ["case", "case"]
+    assert [event.get("type", event) for event in (*cases, end)] == ["case", "case", "end"]
     assert (end["evaluation"]["phase"], end["evaluation"]["failedCases"]) == ("Failed", ["greeting-1", "greeting-2"])
     assert gates.asked(model.requests, "number 1") == 3, "neither the gate nor a finished case ran again"
     comparison = http.get(f"evaluations/{worse['id']}/comparison", params={"baseline": gate["id"]}).json()

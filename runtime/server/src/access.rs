@@ -1,4 +1,4 @@
-use bridle_protocol::User;
+use bridle_protocol::{User, identity::Source};
 
 /// A kind that permissions are given on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,9 +27,23 @@ impl Resource {
 /// Decides who a token belongs to, and whether they may use an object.
 #[async_trait::async_trait]
 pub trait Access: Send + Sync {
-    /// `verb` is one of RBAC's, such as `invoke` or `get`, and has no name if it is `list` or `create`. The object may not exist, and the answer must
-    /// not depend on that.
+    /// `verb` is one of RBAC's, such as `invoke` or `get`. An empty `name` asks about all objects of the kind. The
+    /// object may not exist, and the answer must not depend on that.
     async fn authorize(&self, token: &str, verb: &str, resource: Resource, name: &str) -> Result<User, AccessError>;
+}
+
+impl dyn Access {
+    /// What routes ask. A cluster's provider could give out any name, even that of one of an Agent's own users.
+    pub(crate) async fn admit(
+        &self,
+        token: &str,
+        verb: &str,
+        resource: Resource,
+        name: &str,
+    ) -> Result<User, AccessError> {
+        let user = self.authorize(token, verb, resource, name).await?;
+        if user.source() == Source::Kubernetes { Ok(user) } else { Err(AccessError::Forbidden) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bridle_agent::{Engine, Gateway};
 use bridle_extractive::Reader;
+use bridle_identity::Realm;
 use bridle_ingest::{KNOWLEDGE_CHANGES, Library, Services};
 use bridle_process::Peer;
 use bridle_protocol::approval::{ApprovalQueue, Ruling};
@@ -64,6 +65,8 @@ pub(crate) struct Parts {
     pub verifier: bridle_verify::Verifier,
     pub engine: Engine,
     pub doors: Doors,
+    /// For all the names that no Agent has.
+    pub vacant_realm: Arc<Realm>,
     pub evaluations: Evaluations,
     pub ingest: Arc<Services>,
     pub runs: Runs,
@@ -90,6 +93,7 @@ impl Host {
         let runs = Runs::open(store.clone(), gateway.clone(), engine.clone(), tasks.clone(), mode.clone()).await?;
         let host = Self(Arc::new(Parts {
             doors: Doors::default(),
+            vacant_realm: Arc::new(Realm::vacant(store.clone())),
             evaluations: Evaluations::default(),
             ingest,
             namespace,

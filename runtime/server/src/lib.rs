@@ -37,4 +37,3 @@ pub use evaluations::ConfigMaps;
 pub use host::{Host, HostError, HostOptions};
 pub use prepare::{AgentDefinition, PrepareError, PreparedAgent};
 pub use run_objects::{CreateError, RunObjects, local_run_id};
-pub use targets::{AgentTarget, RouteTarget, WorkflowTarget};

@@ -1,6 +1,7 @@
 //! Whether an admission policy checked an object when it was created.
 
 use bridle_crds::{admission, names::REQUESTER_POLICY, run_once::RunOnce};
+use bridle_protocol::{User, identity::Source};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::admissionregistration::v1::{ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding};
 use kube::{Api, Client, api::ObjectMeta};
@@ -44,7 +45,10 @@ pub struct Requesters(OnceCell<Option<Guard>>);
 impl Requesters {
     /// A name that admission didn't check is no name, so whatever depends on it fails closed.
     pub async fn checked(&self, client: &Client, object: &impl RunOnce) -> kube::Result<Option<String>> {
-        let Some(name) = object.requested_by() else { return Ok(None) };
+        // A cluster's provider could give out the name of one of an Agent's own users.
+        let Some(name) = object.requested_by().filter(|name| User::parse_name(name).0 == Source::Kubernetes) else {
+            return Ok(None);
+        };
         let read = || async { Guard::read(client, REQUESTER_POLICY).await.map(Result::ok) };
         Ok(self.0.get_or_try_init(read).await?.filter(|guard| guard.checked(object.meta())).map(|_| name.clone()))
     }

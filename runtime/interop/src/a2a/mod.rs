@@ -11,17 +11,14 @@ use a2a::{
 };
 use axum::{
     Json,
-    response::{
-        IntoResponse, Response, Sse,
-        sse::{Event, KeepAlive},
-    },
+    response::{IntoResponse, Response, sse::Event},
 };
 use bridle_protocol::trace::Trace;
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{Error, Visit, visit::Started};
+use crate::{Error, Visit, event_stream, visit::Started};
 
 const LISTED_TURNS: u32 = 1000;
 const POLL_PERIOD: Duration = Duration::from_millis(500);
@@ -172,7 +169,7 @@ fn follow(id: JsonRpcId, first: Task, last: BoxFuture<'static, Result<Task>>) ->
     let events =
         stream::iter([Ok(StreamResponse::Task(first))]).chain(last.map(updates).map(stream::iter).flatten_stream());
     let events = events.map(move |event| Event::default().json_data(envelope(&id, event)));
-    ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
+    event_stream(events)
 }
 
 async fn next_stop(visit: Visit, mut now: Task) -> Result<Task> {

@@ -4,10 +4,7 @@ mod conversation;
 
 use axum::{
     Json,
-    response::{
-        IntoResponse, Response, Sse,
-        sse::{Event, KeepAlive},
-    },
+    response::{IntoResponse, Response, sse::Event},
 };
 use bridle_protocol::{
     agent::{Answer, Outcome},
@@ -18,7 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::conversation::Message;
-use crate::{Error, Visit, text, visit::Started};
+use crate::{Error, Visit, event_stream, text, visit::Started};
 
 /// OpenAI's request. Sampling settings and system messages have no effect, as they are the Agent's owner's to set.
 #[derive(Deserialize, JsonSchema)]
@@ -101,7 +98,7 @@ pub async fn complete(visit: Visit, request: ChatCompletionRequest) -> Result<Re
             Err(error) => yield Event::default().json_data(json!({"error": {"message": error.public()}})),
         }
     };
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+    Ok(event_stream(events))
 }
 
 /// A failed turn is no HTTP error, since the SDKs would send it again, and it may have had effects.

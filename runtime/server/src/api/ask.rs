@@ -4,10 +4,7 @@ use axum::{
     Json,
     body::Body,
     extract::State,
-    response::{
-        IntoResponse, Response, Sse,
-        sse::{Event, KeepAlive},
-    },
+    response::{Response, sse::Event},
 };
 use bridle_knowledge::{Hit, MAX_HITS, Signals};
 use bridle_protocol::{
@@ -61,8 +58,7 @@ pub(super) async fn follow(
         Ok(answer) => encode(StreamEvent::Answer(answer)),
         Err(error) => Event::default().event("error").json_data(ApiError::from(error).body()),
     });
-    let events = Sse::new(progress.chain(end.into_stream())).keep_alive(KeepAlive::default());
-    Ok(([("x-accel-buffering", "no")], events).into_response())
+    Ok(bridle_interop::event_stream(progress.chain(end.into_stream())))
 }
 
 fn encode(event: StreamEvent) -> Result<Event, axum::Error> {

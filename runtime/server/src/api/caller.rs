@@ -7,15 +7,13 @@ use axum::{
     http::request::Parts,
 };
 use bridle_agent::Agent;
-use bridle_crds::Inputs;
 use bridle_identity::{Realm, agent_of_token, is_own_token};
-use bridle_protocol::{User, identity::Source};
+use bridle_protocol::User;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::{Api, ApiError, Site};
+use super::{Api, ApiError, Site, input::MAX_NAME_BYTES};
 use crate::{AccessError, Resource, doors::Door};
 
-const MAX_NAME_BYTES: usize = 253;
 /// Above this, a list shows only what a permission on all Agents gives.
 const MAX_CHECKED_ONE_BY_ONE: usize = 100;
 const CONCURRENT_CHECKS: usize = 8;
@@ -50,9 +48,8 @@ impl Entrance {
     }
 
     /// An Agent that isn't there behaves like one that has no users.
-    pub fn realm(&self) -> Result<Arc<Realm>, ApiError> {
-        let empty = || Realm::new("", None, &Inputs::default(), self.api.host.0.store.clone()).map(Arc::new);
-        self.door().map_or_else(empty, |door| Ok(door.realm.clone())).map_err(|_| ApiError::Internal)
+    pub fn realm(&self) -> Arc<Realm> {
+        self.door().map_or_else(|| self.api.host.0.vacant_realm.clone(), |door| door.realm.clone())
     }
 
     fn check_reach(&self, name: &str) -> Result<(), ApiError> {
@@ -95,6 +92,9 @@ impl Caller {
         let host = &self.entrance.api.host.0;
         if let Some(door) = host.doors.named(name) {
             match door.realm.authenticate(&self.token).await? {
+                Some(principal) if !door.realm.allows_request(&principal.user) => {
+                    return Err(ApiError::Crowded("visitors are making too many requests; try again shortly".into()));
+                }
                 Some(principal) if principal.holds(verb) => return Ok((door.agent.clone(), principal.user)),
                 Some(_) => return Err(ApiError::Forbidden { verb, agent: name.to_owned() }),
                 None if self.entrance.site.agent().is_some() && !is_own_token(&self.token) => {
@@ -163,10 +163,9 @@ impl Caller {
         if is_own_token(&self.token) {
             return Err(ApiError::Unauthenticated);
         }
-        match self.entrance.api.access.authorize(&self.token, verb, resource, name).await {
-            // A cluster's provider could give out any name, even that of one of the Agent's own users.
-            Ok(user) if user.source() == Source::Kubernetes => Ok(user),
-            Ok(_) | Err(AccessError::Forbidden) => Err(ApiError::Forbidden { verb, agent: name.to_owned() }),
+        match self.entrance.api.access.admit(&self.token, verb, resource, name).await {
+            Ok(user) => Ok(user),
+            Err(AccessError::Forbidden) => Err(ApiError::Forbidden { verb, agent: name.to_owned() }),
             Err(AccessError::Unauthenticated) => Err(ApiError::Unauthenticated),
             Err(error @ AccessError::Unavailable(_)) => Err(ApiError::Unavailable(error.to_string())),
         }

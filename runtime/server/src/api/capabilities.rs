@@ -1,13 +1,13 @@
 //! What the caller may use. It shows names only: no address, instruction or secret.
 
-use axum::{Json, extract::Query, http::Uri};
+use axum::{Json, http::Uri};
 use bridle_protocol::{
     chat::{AgentCapabilities, Capabilities},
     identity::Role,
 };
 use serde::Deserialize;
 
-use super::{Api, ApiError, Route, caller::Caller};
+use super::{Api, ApiError, Route, caller::Caller, input};
 
 #[derive(Deserialize)]
 struct Only {
@@ -20,7 +20,7 @@ pub(super) fn routes() -> Vec<Route<Api>> {
 }
 
 async fn list(mut caller: Caller, uri: Uri) -> Result<Json<Capabilities>, ApiError> {
-    let Query(Only { agent }) = Query::try_from_uri(&uri).map_err(|fault| ApiError::Invalid(fault.body_text()))?;
+    let Only { agent } = input::query(&uri)?;
     if let Some(name) = agent.filter(|name| !name.is_empty()) {
         caller.entrance.agent_name = name;
     }

@@ -11,6 +11,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::ApiError;
 
 pub const MAX_BODY_BYTES: usize = 256 << 10;
+/// Of an object in Kubernetes.
+pub(super) const MAX_NAME_BYTES: usize = 253;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_FAULT_BYTES: usize = 300;
 const DEFAULT_PAGE: u32 = 100;
@@ -57,6 +59,10 @@ pub(super) fn check_text(field: &'static str, text: &str) -> Result<(), ApiError
     }
 }
 
+pub(super) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, ApiError> {
+    Query::try_from_uri(uri).map(|Query(query)| query).map_err(|rejection| ApiError::Invalid(rejection.body_text()))
+}
+
 #[derive(Deserialize)]
 pub(super) struct Page {
     #[serde(default = "default_page")]
@@ -69,7 +75,7 @@ fn default_page() -> u32 {
 }
 
 pub(super) fn page(uri: &Uri) -> Result<Page, ApiError> {
-    let Query(page) = Query::<Page>::try_from_uri(uri).map_err(|rejection| ApiError::Invalid(rejection.body_text()))?;
+    let page: Page = query(uri)?;
     if !(1..=MAX_PAGE).contains(&page.limit) {
         return Err(ApiError::Invalid(format!("limit must be from 1 to {MAX_PAGE}")));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Json,
     body::Body,
-    extract::{Query, State},
+    extract::State,
     http::{StatusCode, Uri},
 };
 use bridle_crds::agent::KnowledgeStatus;
@@ -51,9 +51,8 @@ async fn library(api: &Api, caller: &Caller) -> Result<(Arc<Library>, String), A
 }
 
 fn parameter(uri: &Uri, name: &'static str) -> Result<String, ApiError> {
-    let pairs =
-        Query::<Vec<(String, String)>>::try_from_uri(uri).map_err(|fault| ApiError::Invalid(fault.body_text()))?;
-    let value = pairs.0.into_iter().find(|(key, _)| key == name).map(|(_, value)| value).unwrap_or_default();
+    let pairs: Vec<(String, String)> = input::query(uri)?;
+    let value = pairs.into_iter().find(|(key, _)| key == name).map(|(_, value)| value).unwrap_or_default();
     input::check_text(name, &value).map(|()| value)
 }
 

@@ -3,7 +3,7 @@
 use axum::{
     Json,
     body::Body,
-    extract::{Query, State},
+    extract::State,
     http::{StatusCode, Uri},
 };
 use bridle_agent::Agent;
@@ -137,7 +137,7 @@ struct Subject {
 impl Subject {
     /// Also gives the verb that the request takes.
     fn of(uri: &Uri) -> Result<(Self, &'static str), ApiError> {
-        let Query(subject) = Query::<Self>::try_from_uri(uri).map_err(|fault| ApiError::Invalid(fault.body_text()))?;
+        let subject: Self = input::query(uri)?;
         let verb = if subject.user.is_some() { "update" } else { "invoke" };
         Ok((subject, verb))
     }

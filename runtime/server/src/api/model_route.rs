@@ -2,17 +2,18 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use axum::{Json, extract::Query, http::Uri};
+use axum::{Json, http::Uri};
 use bridle_protocol::{
     ledger::{LogQuery, MAX_BATCH, RolloutEvent, UsageRow},
     rollout_sample::RolloutSample,
 };
 use jiff::{Timestamp, ToSpan, tz::TimeZone};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 
 use super::{
     ApiError, Route, Routes,
+    input::query,
     workflow::{Api, Reply, caller::Caller},
 };
 use crate::{Access, Host, Resource};
@@ -118,8 +119,4 @@ async fn usage(caller: Caller, uri: Uri) -> Reply<RouteUsage> {
         allowed => allowed.map(|_| Some(callers.collect()))?,
     };
     Ok(Json(RouteUsage { days, callers }))
-}
-
-fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, ApiError> {
-    Query::try_from_uri(uri).map(|query| query.0).map_err(|rejection| ApiError::Invalid(rejection.body_text()))
 }

@@ -98,7 +98,7 @@ async fn invite(
     body: Body,
 ) -> Result<(StatusCode, Json<IssuedInvitation>), ApiError> {
     let (agent, user) = authorize_granting(&caller).await?;
-    let (invitation, token) = caller.entrance.realm()?.invite(&user, &input::json(body).await?).await?;
+    let (invitation, token) = caller.entrance.realm().invite(&user, &input::json(body).await?).await?;
     let page = match agent.spec.chat.as_ref().and_then(|chat| chat.host.as_ref()) {
         Some(host) if api.host.0.mode == Mode::Cluster => format!("https://{host}/"),
         _ => page_path(&caller.entrance.site, &agent.name),
@@ -120,7 +120,7 @@ async fn keys(State(api): State<Api>, caller: Caller) -> Reply<KeyList> {
 
 async fn issue_key(caller: Caller, body: Body) -> Result<(StatusCode, Json<IssuedKey>), ApiError> {
     let (_, user) = authorize_granting(&caller).await?;
-    Ok((StatusCode::CREATED, Json(caller.entrance.realm()?.issue_key(&user, &input::json(body).await?).await?)))
+    Ok((StatusCode::CREATED, Json(caller.entrance.realm().issue_key(&user, &input::json(body).await?).await?)))
 }
 
 async fn revoke_key(State(api): State<Api>, caller: Caller) -> Result<StatusCode, ApiError> {

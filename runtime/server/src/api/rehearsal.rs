@@ -1,7 +1,7 @@
 //! One trial of one case, for `bridle eval`. A rehearsal can switch guards off and name its user, so it is for those who
 //! could edit the object anyway, and never for an Agent's own users.
 
-use axum::{Json, body::Body, extract::Query, http::Uri};
+use axum::{Json, body::Body, http::Uri};
 use bridle_eval::{Attempt, Subject, Target, TargetError, Trajectory};
 use serde::Deserialize;
 
@@ -9,7 +9,10 @@ use super::{
     ApiError, Route, input,
     workflow::{Api, Reply, caller::Caller},
 };
-use crate::{AgentTarget, Resource, RouteTarget, WorkflowTarget};
+use crate::{
+    Resource,
+    targets::{AgentTarget, Examiner, RouteTarget, WorkflowTarget},
+};
 
 const MAX_ATTEMPT_BYTES: usize = 2 << 20;
 
@@ -45,18 +48,27 @@ fn wants_candidate(uri: &Uri) -> Result<bool, ApiError> {
         #[serde(default)]
         candidate: bool,
     }
-    Query::<Which>::try_from_uri(uri).map(|it| it.candidate).map_err(|error| ApiError::Invalid(error.body_text()))
+    Ok(input::query::<Which>(uri)?.candidate)
 }
 
 async fn agent(caller: &Caller) -> Result<AgentTarget, ApiError> {
     let (user, host) = (caller.authorize("update", Resource::Agent, &caller.name).await?, &caller.api.host);
     let missing = || ApiError::NotFound(format!("Agent ready in namespace {}: {}", host.0.namespace, caller.name));
-    Ok(AgentTarget::new(host, host.0.engine.agent(&caller.name).ok_or_else(missing)?, user, None))
+    let examiner = Examiner { user, edits_callees: edits_all(caller, Resource::Agent).await? };
+    Ok(AgentTarget::new(host, host.0.engine.agent(&caller.name).ok_or_else(missing)?, examiner, None))
 }
 
 async fn workflow(caller: &Caller) -> Result<WorkflowTarget, ApiError> {
     let (workflow, user) = caller.workflow("update").await?;
-    Ok(WorkflowTarget::new(&caller.api.host, workflow, user))
+    let edits_callees = edits_all(caller, Resource::Agent).await? && edits_all(caller, Resource::Workflow).await?;
+    Ok(WorkflowTarget::new(&caller.api.host, workflow, Examiner { user, edits_callees }))
+}
+
+async fn edits_all(caller: &Caller, kind: Resource) -> Result<bool, ApiError> {
+    match caller.authorize("update", kind, "").await {
+        Err(ApiError::Lacks { .. }) => Ok(false),
+        allowed => allowed.map(|_| true),
+    }
 }
 
 /// Whoever may create an Agent here can already send anything to the routes that this namespace is offered.

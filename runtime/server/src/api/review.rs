@@ -3,12 +3,7 @@
 
 use std::sync::Arc;
 
-use axum::{
-    Json,
-    body::Body,
-    extract::{Query, State},
-    http::Uri,
-};
+use axum::{Json, body::Body, extract::State, http::Uri};
 use bridle_agent::Agent;
 use bridle_protocol::User;
 use bridle_review::{
@@ -77,7 +72,7 @@ struct Filter {
 
 async fn items(State(api): State<Api>, caller: Caller, uri: Uri) -> Reply<ItemList> {
     let (agent, _) = caller.authorize("get").await?;
-    let Query(filter) = Query::<Filter>::try_from_uri(&uri).map_err(|fault| ApiError::Invalid(fault.body_text()))?;
+    let filter: Filter = input::query(&uri)?;
     let (state, page) = (filter.state.unwrap_or(bridle_review::State::Pending), input::page(&uri)?);
     Ok(Json(ItemList { items: reviews(&api, &agent).items(state, page.before.as_deref(), page.limit).await? }))
 }

@@ -45,36 +45,36 @@ pub(super) fn routes() -> Vec<Route<Api>> {
 }
 
 async fn sign_in(entrance: Entrance, body: Body) -> Reply<Session> {
-    Ok(Json(entrance.realm()?.sign_in(&input::json(body).await?).await?))
+    Ok(Json(entrance.realm().sign_in(&input::json(body).await?).await?))
 }
 
 async fn register(entrance: Entrance, body: Body) -> Reply<Session> {
-    Ok(Json(entrance.realm()?.register(&input::json(body).await?).await?))
+    Ok(Json(entrance.realm().register(&input::json(body).await?).await?))
 }
 
 async fn visit(entrance: Entrance) -> Reply<Session> {
-    Ok(Json(entrance.realm()?.admit_visitor().await?))
+    Ok(Json(entrance.realm().admit_visitor().await?))
 }
 
 async fn invited(entrance: Entrance, body: Body) -> Reply<Invited> {
     let InvitationToken { token } = input::json(body).await?;
-    Ok(Json(entrance.realm()?.invited(&token).await?))
+    Ok(Json(entrance.realm().invited(&token).await?))
 }
 
 async fn accept(entrance: Entrance, body: Body) -> Reply<Session> {
-    Ok(Json(entrance.realm()?.accept(&input::json(body).await?).await?))
+    Ok(Json(entrance.realm().accept(&input::json(body).await?).await?))
 }
 
 async fn start_oidc(entrance: Entrance, uri: Uri, headers: HeaderMap, body: Body) -> Reply<OidcStarted> {
     let OidcStart { redirect_uri } = input::json(body).await?;
     check_redirect(&entrance, authority(&uri, &headers), &redirect_uri)?;
-    Ok(Json(entrance.realm()?.start_oidc(&redirect_uri).await?))
+    Ok(Json(entrance.realm().start_oidc(&redirect_uri).await?))
 }
 
 async fn finish_oidc(entrance: Entrance, uri: Uri, headers: HeaderMap, body: Body) -> Reply<Session> {
     let finish: OidcFinish = input::json(body).await?;
     check_redirect(&entrance, authority(&uri, &headers), &finish.redirect_uri)?;
-    Ok(Json(entrance.realm()?.finish_oidc(&finish).await?))
+    Ok(Json(entrance.realm().finish_oidc(&finish).await?))
 }
 
 /// Behind a proxy, only the page knows its scheme.
@@ -88,12 +88,12 @@ fn check_redirect(entrance: &Entrance, authority: &str, redirect_uri: &str) -> R
 
 async fn change_password(caller: Caller, body: Body) -> Reply<Session> {
     let (_, user) = caller.authorize("invoke").await?;
-    Ok(Json(caller.entrance.realm()?.change_password(&user, &input::json(body).await?).await?))
+    Ok(Json(caller.entrance.realm().change_password(&user, &input::json(body).await?).await?))
 }
 
 async fn sign_out(caller: Caller) -> Result<StatusCode, ApiError> {
     caller.authorize("invoke").await?;
-    caller.entrance.realm()?.sign_out(&caller.token).await?;
+    caller.entrance.realm().sign_out(&caller.token).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -19,6 +19,9 @@ pub(crate) struct Plan {
     pub examinee: Examinee,
     pub hold: Option<Hold>,
     pub user: User,
+    /// Whether `user` could edit every Agent when they asked.
+    #[serde(default)]
+    pub edits_callees: bool,
     pub source: Source,
     pub min_score: Option<f64>,
     pub trials: Option<u32>,
@@ -70,7 +73,17 @@ impl Source {
 impl Plan {
     pub fn for_gate(trigger: Trigger, examinee: Examinee, source: Source, min_score: Option<f64>) -> Self {
         let user = User::new(GATE_USER, Vec::new());
-        Self { trigger, examinee, hold: None, user, source, min_score, trials: None, instructions: None }
+        Self {
+            trigger,
+            examinee,
+            hold: None,
+            user,
+            edits_callees: false,
+            source,
+            min_score,
+            trials: None,
+            instructions: None,
+        }
     }
 
     pub fn suite(&self) -> Result<Suite, String> {

@@ -9,7 +9,10 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::{Evaluation, EvaluationPhase as Phase, Examinee, Plan};
-use crate::{AgentTarget, Host, RouteTarget};
+use crate::{
+    Host,
+    targets::{AgentTarget, Examiner, RouteTarget},
+};
 
 /// How soon a change that another replica has made is seen.
 pub(super) const LOOK_AGAIN: Duration = Duration::from_secs(1);
@@ -134,11 +137,15 @@ impl Host {
         Ok(())
     }
 
-    fn target_of(&self, Plan { examinee, hold, user, instructions, .. }: &Plan) -> Option<Box<dyn Target>> {
+    fn target_of(
+        &self,
+        Plan { examinee, hold, user, edits_callees, instructions, .. }: &Plan,
+    ) -> Option<Box<dyn Target>> {
         Some(match examinee {
             Examinee::Agent { id, revision, .. } => {
                 let agent = self.0.evaluations.revisions.exact(id, revision)?.agent;
-                Box::new(AgentTarget::new(self, agent, user.clone(), hold.clone()).instructed(instructions.clone()))
+                let examiner = Examiner { user: user.clone(), edits_callees: *edits_callees };
+                Box::new(AgentTarget::new(self, agent, examiner, hold.clone()).instructed(instructions.clone()))
             }
             Examinee::Route(name) => Box::new(RouteTarget::new(self, name, hold.clone())),
         })

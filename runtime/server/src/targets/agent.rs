@@ -3,23 +3,22 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use bridle_agent::{Agent, Hold, RehearsedTurn, Stage};
 use bridle_eval::{Attempt, Subject, Target, TargetError, Trajectory, Turn};
-use bridle_protocol::User;
 
-use super::{check_outage, check_turns, refuse_route_settings, room, user_of};
+use super::{Examiner, check_outage, check_turns, refuse_route_settings, room};
 use crate::Host;
 
 pub struct AgentTarget {
     host: Host,
     agent: Arc<Agent>,
-    user: User,
+    examiner: Examiner,
     hold: Option<Hold>,
     instructions: Option<String>,
 }
 
 impl AgentTarget {
-    /// `agent` may be served, or only prepared. `user` asks the cases that name none.
-    pub fn new(host: &Host, agent: Arc<Agent>, user: User, hold: Option<Hold>) -> Self {
-        Self { host: host.clone(), agent, user, hold, instructions: None }
+    /// `agent` may be served, or only prepared.
+    pub fn new(host: &Host, agent: Arc<Agent>, examiner: Examiner, hold: Option<Hold>) -> Self {
+        Self { host: host.clone(), agent, examiner, hold, instructions: None }
     }
 
     /// Tries other instructions than the Agent's own.
@@ -52,7 +51,8 @@ impl Target for AgentTarget {
         check_turns(attempt)?;
         let instructions = attempt.agent_instructions.clone().or(self.instructions.clone());
         let stage = Stage::new(attempt.rehearsal.clone(), self.hold.clone(), instructions);
-        let (user, _room) = (user_of(attempt, &self.user)?, room().await?);
+        let user = self.examiner.user_of(attempt, || !self.agent.spec.references().agents.is_empty())?;
+        let _room = room().await?;
         let turns = self.host.0.engine.rehearse(&self.agent, &user, &stage, &attempt.messages).await;
         let turns = turns.map_err(|error| TargetError::Unavailable(error.to_string()))?;
         check_outage(&stage)?;

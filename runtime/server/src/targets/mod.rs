@@ -51,13 +51,30 @@ fn refuse_route_settings(attempt: &Attempt) -> Result<(), TargetError> {
     Ok(())
 }
 
-/// The case's user, or else `usual`.
-fn user_of(attempt: &Attempt, usual: &User) -> Result<User, TargetError> {
-    match attempt.user.as_ref().map(|name| User::new(name, Vec::new())) {
-        Some(user) if user.source() != Source::Kubernetes => {
+/// Who has asked for an evaluation.
+pub struct Examiner {
+    pub user: User,
+    /// Whether they could edit everything that the target can call.
+    pub edits_callees: bool,
+}
+
+impl Examiner {
+    /// The case's user, or else the examiner. Tools act for that user, so only someone who could edit all of those
+    /// tools may name another.
+    fn user_of(&self, attempt: &Attempt, calls_others: impl FnOnce() -> bool) -> Result<User, TargetError> {
+        let Some(name) = attempt.user.as_ref().filter(|name| **name != self.user.name) else {
+            return Ok(self.user.clone());
+        };
+        let user = User::new(name, Vec::new());
+        if user.source() != Source::Kubernetes {
             Err(TargetError::Invalid("a case's user can't be one of an Agent's own".into()))
+        } else if !self.edits_callees && calls_others() {
+            let why = "a case names its user, whom the Agents and Workflows that are called would act for: that takes \
+                       the verb update on all of the namespace's, which no gate has";
+            Err(TargetError::Fatal(why.into()))
+        } else {
+            Ok(user)
         }
-        named => Ok(named.unwrap_or_else(|| usual.clone())),
     }
 }
 

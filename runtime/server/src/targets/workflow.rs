@@ -4,25 +4,24 @@ use async_trait::async_trait;
 use bridle_agent::Stage;
 use bridle_eval::{Attempt, Step, Subject, Target, TargetError, Trajectory, Turn};
 use bridle_protocol::{
-    User,
     agent::Outcome,
     run::{RunPhase, StepDetail},
 };
 use bridle_workflow::RehearsedRun;
 
-use super::{check_outage, refuse_route_settings, room, user_of};
+use super::{Examiner, check_outage, refuse_route_settings, room};
 use crate::{Host, PreparedWorkflow, RunError};
 
 pub struct WorkflowTarget {
     host: Host,
     workflow: PreparedWorkflow,
-    user: User,
+    examiner: Examiner,
 }
 
 impl WorkflowTarget {
     /// `workflow` must be served.
-    pub fn new(host: &Host, workflow: PreparedWorkflow, user: User) -> Self {
-        Self { host: host.clone(), workflow, user }
+    pub fn new(host: &Host, workflow: PreparedWorkflow, examiner: Examiner) -> Self {
+        Self { host: host.clone(), workflow, examiner }
     }
 
     pub(crate) async fn subject(&self, candidate: bool) -> Result<Subject, TargetError> {
@@ -67,7 +66,11 @@ impl Target for WorkflowTarget {
             [question] => drop(inputs.entry("question").or_insert(question.as_str().into())),
             _ => return Err(TargetError::Invalid("a Workflow takes inputs, and no turns".into())),
         }
-        let (stage, user) = (Stage::new(attempt.rehearsal.clone(), None, None), user_of(attempt, &self.user)?);
+        let user = self.examiner.user_of(attempt, || {
+            let references = self.workflow.spec().references();
+            !(references.agents.is_empty() && references.workflows.is_empty())
+        })?;
+        let stage = Stage::new(attempt.rehearsal.clone(), None, None);
         let (_room, started) = (room().await?, Instant::now());
         let rehearsed = self.host.runs().rehearse(self.workflow.name(), &inputs, user, stage.clone()).await;
         let RehearsedRun { detail, calls } = rehearsed.map_err(|error| match error {

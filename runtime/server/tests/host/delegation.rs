@@ -76,3 +76,18 @@ async fn cancelling_the_caller_withdraws_its_callees_request() {
     runtime.post::<Cancelled>(&format!("a/threads/{}/cancel", first.thread_id), json!({})).await;
     assert_eq!(runtime.first_request("b").await.state, ApprovalState::Cancelled);
 }
+
+#[tokio::test]
+async fn a_trial_reaches_another_agent_in_a_users_name_only_for_whoever_could_edit_that_agent() {
+    let runtime = Runtime::start(|_| caller_of("b")).await;
+    runtime.world.script(std::iter::repeat_with(|| say("Hello.")).take(6));
+    let status = async |examiner: &str, user: &str| {
+        let request = runtime.request(reqwest::Method::POST, examiner, "a/rehearsals");
+        request.json(&json!({"messages": ["Hello there"], "user": user})).send().await.unwrap().status()
+    };
+    assert_eq!(status("editor", "ada").await, 409);
+    assert_eq!(status("editor", "editor").await, 200);
+    assert_eq!(status("owner", "ada").await, 200);
+    runtime.serve("a", spec(json!({}))).await.unwrap();
+    assert_eq!(status("editor", "ada").await, 200, "its own tools are the editor's to change");
+}

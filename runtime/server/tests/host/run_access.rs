@@ -104,3 +104,9 @@ async fn an_invoker_reads_only_their_own_runs_and_has_keys_of_their_own() {
         assert_eq!(api.send("ada invoke workflows/w", Method::GET, &path).await.status(), status, "{path}");
     }
 }
+
+#[tokio::test]
+async fn nobody_starts_a_run_under_the_name_of_an_agents_own_user() {
+    let reply = Api::start().await.send("bridle:account:1 invoke workflows/w", Method::POST, "workflows/w/runs").await;
+    assert_eq!(reply.status(), 403);
+}

@@ -32,11 +32,12 @@ impl Access for Roles {
         token: &str,
         verb: &str,
         _: bridle_server::Resource,
-        _: &str,
+        name: &str,
     ) -> Result<User, AccessError> {
         match (token, verb) {
+            ("editor", "update") if name == "a" => Ok(User::new(token, Vec::new())),
             ("ada" | "bob", "invoke") | ("auditor", "get") | ("owner", _) => Ok(User::new(token, Vec::new())),
-            ("ada" | "bob" | "auditor" | "stranger", _) => Err(AccessError::Forbidden),
+            ("ada" | "bob" | "auditor" | "editor" | "stranger", _) => Err(AccessError::Forbidden),
             _ => Err(AccessError::Unauthenticated),
         }
     }

@@ -11,9 +11,9 @@ use axum::{
 };
 use bridle_eval::{Comparison, Report};
 use bridle_identity::is_own_token;
-use bridle_protocol::{User, identity::Source};
+use bridle_protocol::User;
 
-use super::{ApiError, EVENTS, Route, Routes};
+use super::{ApiError, EVENTS, Route, Routes, input::MAX_NAME_BYTES};
 use crate::{
     Access, AccessError, Host, Resource,
     evaluations::{self, ConfigMaps, Evaluation, EvaluationEvent, EvaluationList, EvaluationRequest, SuiteList},
@@ -82,13 +82,12 @@ impl FromRequestParts<Api> for Caller {
 impl Caller {
     /// With no `agent`, the verb must be held on all.
     async fn authorize(&self, verb: &'static str, agent: Option<&str>) -> Result<User, ApiError> {
-        const MAX_NAME_BYTES: usize = 253;
         if agent.is_some_and(|name| name.len() > MAX_NAME_BYTES) {
             return Err(ApiError::Invalid(format!("an Agent's name has at most {MAX_NAME_BYTES} characters")));
         }
-        match self.api.access.authorize(&self.token, verb, Resource::Agent, agent.unwrap_or_default()).await {
-            Ok(user) if user.source() == Source::Kubernetes => Ok(user),
-            Ok(_) | Err(AccessError::Forbidden) => Err(match agent {
+        match self.api.access.admit(&self.token, verb, Resource::Agent, agent.unwrap_or_default()).await {
+            Ok(user) => Ok(user),
+            Err(AccessError::Forbidden) => Err(match agent {
                 Some(agent) => ApiError::Forbidden { verb, agent: agent.to_owned() },
                 None => ApiError::Lacks { verb, on: "all Agents of the namespace".to_owned() },
             }),

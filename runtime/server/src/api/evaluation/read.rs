@@ -2,21 +2,17 @@
 
 use axum::{
     Json,
-    extract::Query,
     http::{Uri, header},
-    response::{
-        IntoResponse, Response, Sse,
-        sse::{Event, KeepAlive},
-    },
+    response::{IntoResponse, Response, sse::Event},
 };
 use bridle_eval::{Comparison, Report, compare};
 use futures::StreamExt;
 use schemars::JsonSchema;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 
 use super::{ApiError, Caller, start::is_name};
 use crate::{
-    api::input,
+    api::input::{self, query},
     evaluations::{Evaluation, EvaluationEvent, EvaluationList, EvaluationPhase, Examinee},
 };
 
@@ -29,10 +25,6 @@ pub(super) enum Format {
     Html,
     Markdown,
     Junit,
-}
-
-fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, ApiError> {
-    Query::try_from_uri(uri).map(|Query(query)| query).map_err(|rejection| ApiError::Invalid(rejection.body_text()))
 }
 
 pub(super) async fn list(caller: Caller, uri: Uri) -> Result<Json<EvaluationList>, ApiError> {
@@ -73,7 +65,7 @@ pub(super) async fn events(caller: Caller) -> Result<Response, ApiError> {
         Ok(event @ EvaluationEvent::End { .. }) => Event::default().event("end").json_data(event),
         Err(error) => Event::default().event("error").json_data(ApiError::from(error).body()),
     });
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+    Ok(bridle_interop::event_stream(events))
 }
 
 async fn report_of(caller: &Caller, id: &str) -> Result<Report, ApiError> {

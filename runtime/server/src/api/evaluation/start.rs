@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Api, ApiError, Caller};
 use crate::{
     Hold, PreparedAgent,
-    api::input,
+    api::input::{self, MAX_NAME_BYTES},
     evaluations::{
         Evaluation, EvaluationPhase, EvaluationRequest, Examinee, ListedSuite, Plan, Source, SuiteList, Trigger,
         WhichRevision,
@@ -21,7 +21,6 @@ use crate::{
 const MAX_REQUEST_BYTES: usize = 2 << 20;
 const MAX_UNFINISHED: usize = 16;
 const MAX_LISTED_SUITES: usize = 200;
-const MAX_NAME_BYTES: usize = 253;
 
 pub(super) async fn suites(caller: Caller) -> Result<Json<SuiteList>, ApiError> {
     caller.authorize("get", None).await?;
@@ -48,10 +47,10 @@ pub(super) async fn suites(caller: Caller) -> Result<Json<SuiteList>, ApiError> 
 
 pub(super) async fn start(caller: Caller, body: Body) -> Result<(StatusCode, Json<Evaluation>), ApiError> {
     // The body names the Agent, so all that can be checked before it is read is that the token is someone's.
-    if let Err(error @ (ApiError::Unauthenticated | ApiError::Unavailable(_))) = caller.authorize("update", None).await
-    {
-        return Err(error);
-    }
+    let edits_callees = match caller.authorize("update", None).await {
+        Err(ApiError::Lacks { .. }) => false,
+        allowed => allowed.map(|_| true)?,
+    };
     let request: EvaluationRequest = input::json_within(body, MAX_REQUEST_BYTES).await?;
     let user = caller.authorize("update", request.agent.as_deref()).await?;
     request.instructions.iter().try_for_each(|instructions| input::check_text("instructions", instructions))?;
@@ -69,7 +68,17 @@ pub(super) async fn start(caller: Caller, body: Body) -> Result<(StatusCode, Jso
     }
     let EvaluationRequest { min_score, trials, instructions, .. } = request;
     let min_score = min_score.or(own_min_score);
-    let plan = Plan { trigger: Trigger::Request, examinee, hold, user, source, min_score, trials, instructions };
+    let plan = Plan {
+        trigger: Trigger::Request,
+        examinee,
+        hold,
+        user,
+        edits_callees,
+        source,
+        min_score,
+        trials,
+        instructions,
+    };
     Ok((StatusCode::CREATED, Json(host.begin_evaluation(plan, None).await?)))
 }
 

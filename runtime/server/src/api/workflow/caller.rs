@@ -7,9 +7,7 @@ use axum::{
 use bridle_protocol::{User, run::RunSummary};
 
 use super::{Api, ApiError};
-use crate::{AccessError, PreparedWorkflow, Resource, RunError, Runs};
-
-const MAX_NAME_BYTES: usize = 253;
+use crate::{AccessError, PreparedWorkflow, Resource, RunError, Runs, api::input::MAX_NAME_BYTES};
 
 /// A caller whose permission is not yet checked.
 pub(in crate::api) struct Caller {
@@ -44,7 +42,7 @@ impl Caller {
     }
 
     pub async fn authorize(&self, verb: &'static str, resource: Resource, name: &str) -> Result<User, ApiError> {
-        self.api.access.authorize(&self.token, verb, resource, name).await.map_err(|error| match error {
+        self.api.access.admit(&self.token, verb, resource, name).await.map_err(|error| match error {
             AccessError::Unauthenticated => ApiError::Unauthenticated,
             AccessError::Forbidden if name.is_empty() => ApiError::Lacks { verb, on: resource.plural().to_owned() },
             AccessError::Forbidden => ApiError::Lacks { verb, on: format!("the {resource:?} {name}") },

@@ -4,19 +4,17 @@ use std::time::Duration;
 
 use axum::{
     extract::{
-        Query, WebSocketUpgrade,
+        WebSocketUpgrade,
         ws::{CloseFrame, Message, WebSocket, close_code, rejection::WebSocketUpgradeRejection},
     },
     http::{HeaderMap, StatusCode, Uri, header},
-    response::{
-        IntoResponse, Response, Sse,
-        sse::{Event, KeepAlive},
-    },
+    response::{IntoResponse, Response, sse::Event},
 };
 use futures::{StreamExt, stream::BoxStream};
 use serde::Deserialize;
 
 use super::{ApiError, caller::Caller};
+use crate::api::input;
 
 const PING_INTERVAL: Duration = Duration::from_secs(15);
 const CLOSE_WAIT: Duration = Duration::from_secs(5);
@@ -62,7 +60,7 @@ pub(super) async fn follow(
 
 /// Where to go on from, and whether the client is reconnecting.
 pub(in crate::api) fn cursor(headers: &HeaderMap, uri: &Uri) -> Result<(u64, bool), ApiError> {
-    let Query(Cursor { after }) = Query::try_from_uri(uri).map_err(|fault| ApiError::Invalid(fault.body_text()))?;
+    let Cursor { after } = input::query(uri)?;
     // A client that reconnects keeps its URL, so the header is the later of the two.
     let resumed = last_event_id(headers)?;
     Ok((resumed.unwrap_or(after), resumed.is_some()))
@@ -86,7 +84,7 @@ pub(in crate::api) fn stream(
         Ok(Notice { cursor, name, body }) => Event::default().id(cursor.to_string()).event(name).json_data(body),
         Err(error) => Event::default().event("error").json_data(error.body()),
     });
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+    Ok(bridle_interop::event_stream(events))
 }
 
 fn last_event_id(headers: &HeaderMap) -> Result<Option<u64>, ApiError> {
