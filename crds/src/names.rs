@@ -33,6 +33,9 @@ pub const TICKET_POLICY: &str = "bridle-caller-tickets";
 /// The admission policy, and its binding, that guards the `spec.requestedBy` of runs and tasks.
 pub const REQUESTER_POLICY: &str = "bridle-run-requesters";
 
+/// The ClusterRoleBinding in which the operator lists every runtime's account.
+pub const RUNTIME_REVIEW: &str = "bridle-runtime-review";
+
 pub const API_PORT: u16 = 8080;
 /// Where an Ingress sends chat hosts. A runtime serves nothing else there.
 pub const CHAT_PORT: u16 = 8081;
@@ -52,6 +55,14 @@ pub fn runtime_audience(namespace: &str) -> String {
 /// A worker's token is good only for its own task and attempt.
 pub fn worker_audience(namespace: &str, task_id: &str, attempt: u32) -> String {
     format!("bridle.dev/worker/{namespace}/{task_id}/{attempt}")
+}
+
+/// The runtime of the Agent with this name, if its isolation is `Dedicated`.
+pub fn dedicated_runtime(agent: &str) -> String {
+    // A StatefulSet's name may have 52 characters and a Service's no dots, so the hash keeps cut names apart.
+    const MAX_READABLE: usize = 30;
+    let readable = agent[..agent.floor_char_boundary(MAX_READABLE)].replace('.', "-");
+    format!("bridle-agent-{}-{}", readable.trim_end_matches('-'), &crate::sha256_hex(agent)[..8])
 }
 
 /// The pod behind the runtime that `status.runtime` names.

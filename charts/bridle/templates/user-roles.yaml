@@ -57,8 +57,9 @@ rules:
   - apiGroups: [bridle.dev]
     resources: [agents, workflows]
     verbs: [invoke]
+  # This shows the whole Workflow, which `bridle run` needs. An Agent's would show other people's requests for approval.
   - apiGroups: [bridle.dev]
-    resources: [agents/status, workflows/status]
+    resources: [workflows/status]
     verbs: [get]
   {{- include "bridle.reachRuntime" . | nindent 2 }}
 ---

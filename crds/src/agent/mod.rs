@@ -24,7 +24,7 @@ pub use self::{
     status::AgentStatus,
     tool::ToolSpec,
 };
-use crate::{Duration, FieldError, LocalRef, References, model_route::backend::Provider, names, sha256_hex};
+use crate::{Duration, FieldError, LocalRef, References, model_route::backend::Provider, names};
 
 /// What the Agent knows, what it may do, and the model that it uses.
 #[derive(CustomResource, KubeSchema, Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -244,13 +244,9 @@ impl AgentSpec {
 impl Agent {
     /// The name of the runtime that serves this Agent, and of that runtime's objects.
     pub fn runtime_name(&self) -> String {
-        // A StatefulSet's name may have 52 characters and a Service's no dots, so the hash keeps cut names apart.
-        const MAX_READABLE: usize = 30;
-        if self.spec.isolation == Isolation::Shared {
-            return names::SHARED_RUNTIME.to_owned();
+        match self.spec.isolation {
+            Isolation::Shared => names::SHARED_RUNTIME.to_owned(),
+            Isolation::Dedicated => names::dedicated_runtime(&self.name_any()),
         }
-        let name = self.name_any();
-        let readable = name[..name.floor_char_boundary(MAX_READABLE)].replace('.', "-");
-        format!("bridle-agent-{}-{}", readable.trim_end_matches('-'), &sha256_hex(&name)[..8])
     }
 }

@@ -18,15 +18,15 @@ use crate::{
     status::{dynamic_api, patch_params},
 };
 
-pub const NAME: &str = "bridle-runtime-review";
+pub const NAME: &str = names::RUNTIME_REVIEW;
 
 pub async fn run(context: Arc<Context>, binding: Cache<ClusterRoleBinding>) {
     let triggers = vec![
         controller::everything(controller::changes_in(&context.agents, |_| ()), &binding),
-        controller::everything(context.workflows.changes(), &binding),
+        controller::everything(controller::changes_in(&context.workflows, |_| ()), &binding),
         controller::everything(runs_that_matter(&context), &binding),
         controller::everything(context.tasks.changes(), &binding),
-        controller::everything(context.routes.changes(), &binding),
+        controller::everything(controller::changes_in(&context.routes, |_| ()), &binding),
     ];
     controller::run("review-binding", &binding, triggers, context, reconcile).await;
 }

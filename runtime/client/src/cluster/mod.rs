@@ -13,7 +13,7 @@ mod workflows;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use bridle_crds::{Agent, condition, ticket::CallerTicketSpec};
+use bridle_crds::{Agent, condition, names, ticket::CallerTicketSpec};
 use bridle_manifest::did_you_mean;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::{
@@ -87,7 +87,7 @@ impl Cluster {
 
     /// A way to the runtime that serves an Agent, or the reason why none does.
     pub async fn tunnel_to(&self, name: &str) -> Result<Tunnel> {
-        let agent = self.read_agent(segment(name)?).await?;
+        let Some(agent) = self.read_agent(segment(name)?).await? else { return Ok(self.find_runtime(name).await) };
         let status = agent.status.unwrap_or_default();
         let Some(ready) = condition::find(&status.conditions, condition::READY) else {
             bail!(
@@ -109,15 +109,18 @@ impl Cluster {
         Ok(Tunnel::new(self.clone(), segment(runtime)?))
     }
 
-    async fn read_agent(&self, name: &str) -> Result<Agent> {
+    /// For a mere caller, who may not read the Agent. A runtime of its own has a name that follows from the Agent's.
+    async fn find_runtime(&self, agent: &str) -> Tunnel {
+        let own = Tunnel::new(self.clone(), &names::dedicated_runtime(agent));
+        if own.is_open().await { own } else { Tunnel::new(self.clone(), names::SHARED_RUNTIME) }
+    }
+
+    /// `None` if the user may not.
+    async fn read_agent(&self, name: &str) -> Result<Option<Agent>> {
         let agents = Api::<Agent>::namespaced(self.client.clone(), &self.namespace);
-        // The verb `get` on an Agent opens everyone's traces, so a mere caller may hold it only on the status.
-        let found = match agents.get(name).await {
-            Err(kube::Error::Api(status)) if status.is_forbidden() => agents.get_status(name).await,
-            other => other,
-        };
-        match found {
-            Ok(agent) => Ok(agent),
+        match agents.get(name).await {
+            Ok(agent) => Ok(Some(agent)),
+            Err(kube::Error::Api(status)) if status.is_forbidden() => Ok(None),
             Err(error) if failure::is_missing_object(&error) => {
                 let listed = agents.list_metadata(&ListParams::default().limit(500)).await;
                 let names: Vec<_> = listed.iter().flatten().map(ResourceExt::name_any).collect();

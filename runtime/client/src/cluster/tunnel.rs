@@ -81,6 +81,11 @@ impl Tunnel {
         }
     }
 
+    /// Whether the runtime has a pod that the user may reach.
+    pub(super) async fn is_open(&self) -> bool {
+        self.forward().await.map(|(_, forward)| forward.abort()).is_ok()
+    }
+
     /// To the first pod, or while that is not running, to another replica.
     async fn forward(&self) -> Result<(String, Portforwarder)> {
         let pods = Api::<Pod>::namespaced(self.cluster.client.clone(), &self.cluster.namespace);

@@ -1,6 +1,7 @@
 //! `bridle-runtime gateway`: serves the revisions that the operator has named in each ModelRoute's status.
 
 mod callers;
+mod relay;
 mod sources;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
@@ -17,7 +18,7 @@ use kube::Client;
 
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use self::{callers::ServiceAccounts, sources::Sources};
+use self::{callers::ServiceAccounts, relay::Senders, sources::Sources};
 use crate::review::TokenReviewer;
 
 /// How long Services may go on sending new connections to a pod that is being deleted.
@@ -64,15 +65,13 @@ pub async fn run(args: Args, traces: Option<&Exporter>) -> anyhow::Result<()> {
 
     if let Some(traces) = traces.filter(|_| args.relay_traces) {
         let reviewer = TokenReviewer::new(client.clone(), names::TRACES_AUDIENCE);
-        let relay = reviewer.guard(traces.relay(), |caller| {
-            caller.service_account().is_some_and(|(_, account)| account.starts_with("bridle-"))
+        let senders = Arc::new(Senders::watch(&client, &args.namespace, &args.operator_account));
+        let (listener, tls, relay) = (listen_everywhere(names::TRACES_PORT).await?, tls.clone(), traces.relay());
+        tokio::spawn(async move {
+            senders.synced().await;
+            let relay = reviewer.guard(relay, move |caller| senders.include(caller));
+            serve_with(listener, tls, relay, CancellationToken::new()).await
         });
-        tokio::spawn(serve_with(
-            listen_everywhere(names::TRACES_PORT).await?,
-            tls.clone(),
-            relay,
-            CancellationToken::new(),
-        ));
     }
     let authenticator = Arc::new(ServiceAccounts::new(client, &args.namespace, &args.operator_account));
     let gateway = Gateway::new(Options { authenticator, ledger: ledger.clone(), signing_key });
