@@ -54,7 +54,9 @@ def decide(user, asked, verdict="Approve", **fields):
 
 def test_a_visitor_approves_a_web_search_and_nothing_else(shop, site):
     visitor = people.visitor(shop)
-    assert decide(visitor, visitor.invoke(run_tool("web", query="tides"))).json()["outcome"] == "Answered"
+    asked = visitor.invoke(run_tool("web", query="tides"))
+    assert "tides" in asked["answer"] and "://" not in str(asked), "the tool's address is not a visitor's to see"
+    assert decide(visitor, asked).json()["outcome"] == "Answered"
     refund = visitor.invoke(run_tool("refund"))
     visitor.invoke("approve", refund["threadId"])
     assert "signed in" in refund["answer"]

@@ -72,7 +72,7 @@ impl Console {
         Self(Arc::new(Parts { backend, keys: Keys::new(token), is_private, install_namespace, audience }))
     }
 
-    /// A token that signs in once, for a link that other users of the machine can see among a process's arguments.
+    /// A token that signs in once, for a link that is handed to a browser through a file.
     pub fn single_use_token(&self) -> String {
         self.0.keys.issue_single_use()
     }

@@ -9,7 +9,7 @@ use bridle_protocol::{
     trace::{Step, StepKind},
 };
 use bridle_store::{Effect, Result, StoredRequest};
-use bridle_tools::{Action, Observation, PlannedCall};
+use bridle_tools::{Action, Observation, PlannedCall, one_line};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -66,9 +66,9 @@ impl Turn {
         }
         let request = new_request(planned.summary(), planned.digest(), rules, Some(self.state.user.name.clone()));
         let action = json!(planned.action);
-        let awaited = self.awaited(&request, &action);
+        let awaited = self.awaited(position, &request, &action);
         self.call(position).state = CallState::Asking { occasion: request.occasion.clone() };
-        self.record_approval(position, format!("Requested: {}", request.summary));
+        self.record_approval(position, format!("Requested: {}", awaited.summary));
         self.effects.push(Effect::Request(Box::new(StoredRequest {
             agent_id: self.agent.id.clone(),
             turn_id: self.id.clone(),
@@ -83,7 +83,7 @@ impl Turn {
     pub(super) async fn follow_request(&mut self, position: usize, occasion: &str) -> Result<Move> {
         let StoredRequest { request, action, .. } = self.engine.0.store.request(occasion).await?;
         if request.state == ApprovalState::Pending {
-            return Ok(Move::Wait(self.awaited(&request, &action)));
+            return Ok(Move::Wait(self.awaited(position, &request, &action)));
         }
         self.record_approval(position, ruling(&request));
         if request.state != ApprovalState::Approved {
@@ -121,14 +121,24 @@ impl Turn {
         self.record(Step { tool, ..Stopwatch::start().step(StepKind::Approval, observation) });
     }
 
-    fn awaited(&self, request: &ApprovalRequest, action: &Value) -> AwaitedApproval {
+    /// Anyone can be a visitor or register. They learn a tool's address only to approve a call that has effects.
+    fn awaited(&mut self, position: usize, request: &ApprovalRequest, action: &Value) -> AwaitedApproval {
         let by_requester = request.rules.by == Decider::Requester;
+        let is_public = self.state.user.is_public();
+        let (summary, action) = if is_public && !by_requester {
+            (one_line(&format!("Use the tool {}", self.call(position).proposal.name)), None)
+        } else if is_public && action["kind"] == "SearchWeb" {
+            let query = &action["query"];
+            (one_line(&format!("Search the web for {query}")), Some(json!({"kind": "SearchWeb", "query": query})))
+        } else {
+            (request.summary.clone(), by_requester.then(|| action.clone()))
+        };
         AwaitedApproval {
             agent: self.agent.name.clone(),
-            summary: request.summary.clone(),
+            summary,
             digest: request.digest.clone(),
             by_requester,
-            action: by_requester.then(|| action.clone()),
+            action,
             expires_at: request.expires_at,
         }
     }

@@ -1,16 +1,18 @@
 //! `ui`: the console, for the cluster of the kubeconfig.
 
+use std::io::{self, Write};
+
 use anyhow::{Result, ensure};
 use axum::{response::Redirect, routing::get};
 use bridle_ui::{Backend, Console, Options};
 use clap::Args;
 use serde_json::json;
+use tempfile::NamedTempFile;
 
 use super::listen::{self, Token};
-use crate::{Global, cluster::Cluster, output::note, terminal};
+use crate::{Global, USUAL_INSTALL_NAMESPACE, cluster::Cluster, output::note, terminal};
 
 const USUAL_ADDRESS: &str = "127.0.0.1:8090";
-pub const USUAL_INSTALL_NAMESPACE: &str = "bridle-system";
 
 #[derive(Args)]
 #[command(
@@ -54,13 +56,33 @@ impl Ui {
         let link = token.console_link(&url);
         note(format_args!("The console acts as {user} at {server}. Ctrl-C stops it."));
         global.output.print(&json!({"url": url, "token": token.made(), "console": link}), || link.clone())?;
-        if !self.no_open && terminal::is_present() {
+        let _opened = (!self.no_open && terminal::is_present()).then(|| {
             let link = format!("{url}{}#token={}", bridle_ui::PATH, console.single_use_token());
-            if open::that_detached(link).is_err() {
-                note("No browser could be started, so open the link yourself.");
-            }
-        }
+            let opened = page_leading_to(&link).and_then(|page| open::that_detached(page.path()).map(|()| page));
+            opened.inspect_err(|_| note("No browser could be started, so open the link yourself."))
+        });
         let router = console.router().route("/", get(async || Redirect::temporary(bridle_ui::PATH)));
         Ok(bridle_process::serve(listener, router, shutdown).await?)
+    }
+}
+
+/// Every user of the machine can read a browser's arguments, and only this one can read the file.
+fn page_leading_to(link: &str) -> io::Result<NamedTempFile> {
+    let mut page = tempfile::Builder::new().prefix("bridle-console-").suffix(".html").tempfile()?;
+    write!(page, r#"<!doctype html><title>Bridle</title><meta http-equiv="refresh" content="0;url={link}">"#)?;
+    Ok(page)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn the_link_reaches_the_browser_in_a_file_that_no_other_user_can_read() {
+        let page = page_leading_to("http://127.0.0.1:8090/console/#token=once").unwrap();
+        assert!(std::fs::read_to_string(page.path()).unwrap().contains("#token=once"));
+        assert_eq!(page.as_file().metadata().unwrap().permissions().mode() & 0o077, 0);
     }
 }

@@ -90,7 +90,7 @@ interface InboxProps {
   children: ReactNode;
 }
 
-function Inbox({ requests: { data, only, unlisted }, isSettled, current, children }: InboxProps): ReactNode {
+function Inbox({ requests: { data, only, unlisted, hidden }, isSettled, current, children }: InboxProps): ReactNode {
   const [{ chosen, mode }, search] = [useConsole(), useSearch()];
   const rows = useMemo(() => {
     const wanted = data?.filter((request) => (isSettled ? request.state !== "Pending" : awaitsApprovers(request)));
@@ -115,6 +115,11 @@ function Inbox({ requests: { data, only, unlisted }, isSettled, current, childre
       {!isSettled && unlisted > 0 && (
         <p className="footnote">
           <Info /> {counted(unlisted, "newer request")} will be listed as these are decided.
+        </p>
+      )}
+      {hidden.length > 0 && (
+        <p className="footnote">
+          <Info /> You may not list {hidden.map((kind) => `${kind}s`).join(" or ")}, so their requests are left out.
         </p>
       )}
       <Coverage only={only} />

@@ -1,7 +1,15 @@
 import { useMemo } from "react";
 import { hasCode } from "../../src/api/client";
 import { useAsking, type Live } from "../data/live";
-import { approvalLink, refOf, type Approval, type KubeObject, type Ref, type Verdict } from "../data/objects";
+import {
+  approvalLink,
+  refOf,
+  type Approval,
+  type Kind,
+  type KubeObject,
+  type Ref,
+  type Verdict,
+} from "../data/objects";
 
 export interface Request extends Approval {
   holder: Ref;
@@ -21,9 +29,11 @@ export interface Requests extends Live<Request[]> {
   waiting: number;
   /** How many are pending beyond those that a status has room for. */
   unlisted: number;
+  /** The kinds that the user may not list. */
+  hidden: Kind[];
 }
 
-/** The requests of every kind. A kind that the user may not list is left out, unless that goes for all. */
+/** The requests of every kind. A kind that the user may not list is named in `hidden`; if all are, that is an error. */
 export function useRequests(): Requests {
   const agents = useAsking("Agent");
   const runs = useAsking("WorkflowRun");
@@ -31,6 +41,7 @@ export function useRequests(): Requests {
   const routes = useAsking("ModelRoute");
   return useMemo(() => {
     const all = [agents, runs, tasks, routes];
+    const kinds: Kind[] = ["Agent", "WorkflowRun", "CodingTask", "ModelRoute"];
     const allowed = all.filter((list) => !hasCode(list.error, "forbidden"));
     const objects = allowed.flatMap((list) => list.data ?? []);
     const requests = objects.flatMap(requestsOf);
@@ -43,6 +54,7 @@ export function useRequests(): Requests {
       only: allowed.find((list) => list.only)?.only,
       waiting: requests.filter(awaitsApprovers).length,
       unlisted: Math.max(pending - requests.filter(({ state }) => state === "Pending").length, 0),
+      hidden: kinds.filter((_, index) => hasCode(all[index]?.error, "forbidden")),
     };
   }, [agents, runs, tasks, routes]);
 }
