@@ -163,12 +163,24 @@ fn unchecked(error: kube::Error) -> Placement {
     refused(Refusal::SandboxUnavailable, format!("the operator can't check the sandbox's isolation: {error}"))
 }
 
-/// A quota frees up, but what an admission policy says stays.
+/// A quota frees up, and an API server that has just started knows no roles yet. What an admission policy says stays.
 fn turned_down(cause: &str) -> Placement {
     let message = format!("the cluster refuses the sandbox: {cause}");
-    if cause.contains("exceeded quota") {
+    if ["exceeded quota", "cannot create resource"].iter().any(|passing| cause.contains(passing)) {
         Placement::Starting { message }
     } else {
         refused(Refusal::InvalidSandbox, message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sandbox_waits_for_the_api_server_to_load_its_roles_and_not_for_an_admission_policy() {
+        let no_roles = r#"jobs.batch is forbidden: User "operator" cannot create resource "jobs" in API group "batch""#;
+        assert!(matches!(turned_down(no_roles), Placement::Starting { .. }));
+        assert!(matches!(turned_down("ValidatingAdmissionPolicy 'images' denied request"), Placement::Refused { .. }));
     }
 }

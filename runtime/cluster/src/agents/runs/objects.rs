@@ -31,7 +31,11 @@ impl NewObjects {
             Err(kube::Error::Api(status)) if status.is_already_exists() => {
                 api.get(&object.name_any()).await.map(Some).map_err(unavailable)
             }
-            Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 413 | 422) => {
+            // An API server that has just started knows no roles yet, so a lack of rights may pass.
+            Err(kube::Error::Api(status))
+                if matches!(status.code, 400 | 403 | 413 | 422)
+                    && !status.message.contains("cannot create resource") =>
+            {
                 Err(CreateError::Refused(status.message))
             }
             Err(error) => Err(unavailable(error)),
