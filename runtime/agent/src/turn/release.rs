@@ -124,7 +124,7 @@ impl Turn {
             "The turn waits for approvers. Its result will appear in this thread."
         };
         let answer = Answer { approvals, ..self.answer(Draft::new(Outcome::AwaitingApproval, text).because(reason)) };
-        self.state.waiting = true;
+        (self.state.waiting, self.state.interruptions) = (true, 0);
         self.save(Some(&answer)).await?;
         Ok(answer)
     }

@@ -1,5 +1,6 @@
-//! PostgreSQL fails just as an approved action is to go on record as started.
+//! Failures of PostgreSQL, placed at one write by a trigger or a constraint.
 
+use bridle_protocol::agent::Outcome;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 use super::*;
@@ -19,17 +20,27 @@ async fn fail_once(namespace: &str, failure: &str) {
          CREATE TRIGGER fail_once BEFORE UPDATE OF execution ON {schema}.approvals
              FOR EACH ROW EXECUTE FUNCTION {schema}.fail_once()"
     );
-    let mut db = PgConnection::connect(bridle_test_postgres::url()).await.unwrap();
-    sqlx::raw_sql(AssertSqlSafe(trap)).execute(&mut db).await.unwrap();
+    execute(trap).await;
 }
 
-/// `asker` is the Agent or the run whose request `step` waits for.
-fn acts_once_in_spite_of(failure: &str, step: Value, asker: &str) {
+async fn execute(sql: String) {
+    let mut db = PgConnection::connect(bridle_test_postgres::url()).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut db).await.unwrap();
+}
+
+/// On PostgreSQL, with a model that refunds a hat. It comes with its namespace.
+fn refunding_world() -> (World, String) {
     let namespace = bridle_test_postgres::new_namespace();
     let world = World { namespace: Some(namespace.clone()), ..World::new() };
     let call = json!({"id": "1", "function": {"name": "refund", "arguments": r#"{"item": "hat"}"#}});
     world.script.lock().replies.push_back(json!({"tool_calls": [call]}));
     world.say(&["The hat is refunded."]);
+    (world, namespace)
+}
+
+/// `asker` is the Agent or the run whose request `step` waits for.
+fn acts_once_in_spite_of(failure: &str, step: Value, asker: &str) {
+    let (world, namespace) = refunding_world();
     world.live(async |process| {
         fail_once(&namespace, failure).await;
         process.serve_agent(world.tools()).await;
@@ -54,4 +65,19 @@ fn an_approved_step_outlasts_a_failure_of_the_database_and_acts_once() {
     for failure in [LOST_CONNECTION, FULL_DISK] {
         acts_once_in_spite_of(failure, json!({"name": "pay", "tool": tool("refund", "hat")}), "r");
     }
+}
+
+#[test]
+fn a_turn_that_is_woken_only_to_wait_on_is_never_on_record_as_at_work() {
+    let (world, namespace) = refunding_world();
+    world.live(async |process| {
+        process.serve_agent(world.tools()).await;
+        let (agents, ada) = (&process.agents, User::new("ada", Vec::new()));
+        let ask = || agents.ask_once(agents.agent("clerk").unwrap(), ada.clone(), "1".into(), "Refund my hat.".into());
+        assert_eq!(ask().await.unwrap().outcome, Outcome::AwaitingApproval);
+
+        let schema = bridle_store::schema_name(&namespace, "runtime");
+        execute(format!(r#"ALTER TABLE {schema}.turns ADD CHECK (checkpoint LIKE '%"waiting":true%')"#)).await;
+        assert_eq!(ask().await.unwrap().outcome, Outcome::AwaitingApproval);
+    });
 }
