@@ -1,5 +1,6 @@
 //! CodingTasks in a namespace's runtime. `runs` keeps their records in step with their objects.
 
+mod archives;
 mod records;
 mod sandbox_runs;
 mod worker_api;

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::{
     Json,
-    body::Bytes,
-    extract::State,
+    extract::{Request as Upload, State},
     http::StatusCode,
     response::{IntoResponse, Response},
 };
@@ -15,7 +14,7 @@ use bridle_sandboxes::{Keep, Outcome, Owner, OwnerKind, Purpose, Refusal, Reques
 
 use super::worker_api::{Api, Refused, Worker};
 
-pub(super) async fn run(worker: Worker, State(api): State<Api>, body: Bytes) -> Result<Response, Refused> {
+pub(super) async fn run(worker: Worker, State(api): State<Api>, upload: Upload) -> Result<Response, Refused> {
     let Worker { attempt, tasks } = worker;
     let owner = Owner { kind: OwnerKind::CodingTask, name: tasks.heartbeat(&attempt).await?.name };
     let sandbox = tasks.spec(&attempt.id).await?.sandbox;
@@ -26,7 +25,7 @@ pub(super) async fn run(worker: Worker, State(api): State<Api>, body: Bytes) -> 
         }
     };
     tokio::select! {
-        outcome = carry_out(&api, owner, &sandbox, body) => Ok(match outcome.and_then(|outcome| outcome.encode()) {
+        outcome = carry_out(&api, owner, &sandbox, upload) => Ok(match outcome.and_then(|outcome| outcome.encode()) {
             Ok(outcome) => outcome.into_response(),
             Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, Json(error)).into_response(),
         }),
@@ -34,7 +33,8 @@ pub(super) async fn run(worker: Worker, State(api): State<Api>, body: Bytes) -> 
     }
 }
 
-async fn carry_out(api: &Api, owner: Owner, sandbox: &TaskSandbox, body: Bytes) -> Result<Outcome, SandboxError> {
+async fn carry_out(api: &Api, owner: Owner, sandbox: &TaskSandbox, upload: Upload) -> Result<Outcome, SandboxError> {
+    let (body, _room) = api.room.receive(upload).await?;
     let mut request = confine(Request::decode(body)?, owner, sandbox)?;
     if let Purpose::Setup { secret_env } = &mut request.purpose {
         *secret_env = secret_variables(api, sandbox).await.map_err(SandboxError::unavailable)?;

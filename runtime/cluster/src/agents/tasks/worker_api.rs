@@ -14,12 +14,11 @@ use bridle_crds::names;
 use bridle_dossier::Dossier;
 use bridle_process::bearer;
 use bridle_protocol::task::{Assignment, LOST_WORKERS_PATH, WORKER_PATH, WorkerLost};
-use bridle_sandboxes::MAX_TRANSFER_BYTES;
 use bridle_server::Host;
 use bridle_tasks::{Attempt, MAX_SAVED_BYTES, Report, TaskError, Tasks};
 use kube::Client;
 
-use super::sandbox_runs;
+use super::{archives::Room, sandbox_runs};
 use crate::{
     agents::sources::Sources,
     review::{ReviewError, TokenReviewer, refusal},
@@ -29,6 +28,7 @@ use crate::{
 pub(super) struct Api {
     pub host: Host,
     pub sources: Arc<Sources>,
+    pub room: Arc<Room>,
     reviewer: TokenReviewer,
 }
 
@@ -42,8 +42,8 @@ pub fn worker_router(client: Client, host: Host, sources: Arc<Sources>) -> Route
         .route(&path("saved/{name}"), get(load).put(save))
         .route(&path("finish"), post(finish))
         .layer(DefaultBodyLimit::max(MAX_SAVED_BYTES))
-        .route(&path("sandbox"), post(sandbox_runs::run).layer(DefaultBodyLimit::max(MAX_TRANSFER_BYTES)))
-        .with_state(Api { host, sources, reviewer })
+        .route(&path("sandbox"), post(sandbox_runs::run))
+        .with_state(Api { host, sources, room: Arc::new(Room::new()), reviewer })
 }
 
 pub fn lost_workers_router(tasks: Tasks) -> Router {
