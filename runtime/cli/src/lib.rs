@@ -41,6 +41,7 @@ use crate::{
     output::Format,
 };
 
+const USUAL_INSTALL_NAMESPACE: &str = "bridle-system";
 const FIRST_STEPS: &str = "First steps:
   bridle init my-agent    write a project that answers with no cluster or key
   bridle doctor           check a cluster
@@ -153,7 +154,11 @@ pub fn main() -> ExitCode {
         let printed = output::exact(completions::for_kubectl(Cli::command(), &words).as_bytes());
         return if printed.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
-    let matches = Cli::command().bin_name(program()).get_matches();
+    let mut root = Cli::command().bin_name(program());
+    let matches = root.get_matches_mut();
+    if source::could_use_files(&root, &matches) {
+        bridle_client::offer_without_cluster(", or work from manifests with -f PATH");
+    }
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let result = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let result = runtime.block_on(run_traced(cli));

@@ -5,9 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use bridle_local::{DataFolder, Engine, EngineOptions};
 use bridle_manifest::{Manifests, Options, Target};
-use clap::Args;
+use clap::{ArgMatches, Args, Command};
 
-use crate::{Global, agent_client::AgentClient, cluster::Cluster, output::note, terminal};
+use crate::{
+    Global,
+    agent_client::{AgentClient, segment},
+    cluster::Cluster,
+    output::note,
+    terminal,
+};
 
 #[derive(Args)]
 pub struct Files {
@@ -109,4 +115,50 @@ pub fn checked(manifests: Manifests) -> Result<Manifests> {
         bail!("the manifests have errors");
     }
     Ok(manifests)
+}
+
+/// Takes a name as kubectl prints it too.
+pub fn agent_name(given: &str) -> Result<String> {
+    let name = ["agent.bridle.dev/", "agent/"].iter().find_map(|kind| given.strip_prefix(kind));
+    segment(name.unwrap_or(given)).map(str::to_owned)
+}
+
+/// Whether the command that was called takes `-f`, and was given none.
+pub fn could_use_files(command: &Command, matches: &ArgMatches) -> bool {
+    if command.get_arguments().any(|arg| arg.get_id() == "paths" && !arg.is_hide_set()) {
+        return !matches.contains_id("paths");
+    }
+    let inner = matches.subcommand().and_then(|(name, matches)| Some((command.find_subcommand(name)?, matches)));
+    inner.is_some_and(|(command, matches)| could_use_files(command, matches))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn only_a_command_that_lacks_its_files_is_offered_local_mode() {
+        for (line, is_offered) in [
+            ("bridle ask shop why", true),
+            ("bridle dataset export shop --to data", true),
+            ("bridle validate -f . --server", false),
+            ("bridle task cancel fix", false),
+            ("bridle doctor", false),
+            ("bridle ui", false),
+        ] {
+            let mut root = crate::Cli::command();
+            let matches = root.try_get_matches_from_mut(line.split(' ')).unwrap();
+            assert_eq!(could_use_files(&root, &matches), is_offered, "{line}");
+        }
+    }
+
+    #[test]
+    fn an_agent_may_be_named_as_kubectl_names_it() {
+        for given in ["shop", "agent/shop", "agent.bridle.dev/shop"] {
+            assert_eq!(agent_name(given).unwrap(), "shop");
+        }
+        assert!(agent_name("workflow/shop").is_err());
+    }
 }

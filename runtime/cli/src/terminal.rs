@@ -49,6 +49,11 @@ pub async fn confirm(question: &str) -> bool {
     reply.is_some_and(|reply| matches!(reply.to_lowercase().as_str(), "y" | "yes"))
 }
 
+/// For what can't be undone. With no terminal, only `--yes` will do.
+pub async fn is_sure(yes: bool, question: &str) -> bool {
+    yes || (is_present() && confirm(question).await)
+}
+
 /// Shows a request and asks for a decision. Anything short of a yes in time is a rejection.
 pub async fn decide(request: &str, expires_at: Timestamp) -> Decision {
     let reject = |reason| Decision { verdict: Verdict::Reject, reason };

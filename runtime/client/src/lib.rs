@@ -25,6 +25,17 @@ fn note(text: impl Display) {
     LISTENER.get().into_iter().for_each(|listener| listener(text.to_string()));
 }
 
+static ALTERNATIVE: OnceLock<&str> = OnceLock::new();
+
+/// Says what the user can do with no cluster, as the end of the sentence that tells them how to get one.
+pub fn offer_without_cluster(alternative: &'static str) {
+    ALTERNATIVE.get_or_init(|| alternative);
+}
+
+fn alternative() -> &'static str {
+    ALTERNATIVE.get().copied().unwrap_or_default()
+}
+
 /// How the user calls this program. kubectl runs a plugin under the name `kubectl-bridle`.
 pub fn program() -> &'static str {
     let is_plugin = std::env::args_os().next().is_some_and(|path| Path::new(&path).ends_with("kubectl-bridle"));

@@ -20,7 +20,7 @@ use crate::{
     cluster::requests::check_digest,
     output::{Format, note, one_line},
     program,
-    source::Source,
+    source::{Source, agent_name},
     terminal, view,
 };
 
@@ -32,6 +32,7 @@ const MAX_FAILED_POLLS: u32 = 120;
 #[derive(Args)]
 pub struct Ask {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     /// What to ask; put -- before one that starts with a dash
     #[arg(required = true)]
@@ -51,7 +52,7 @@ pub struct Ask {
 
 impl Ask {
     pub async fn run(self, global: &Global) -> Result<ExitCode> {
-        let name = self.agent.strip_prefix("agent/").unwrap_or(&self.agent);
+        let name = self.agent.as_str();
         let answer = self.source.with_agent(name, global, async |agent| {
             let turn = Turn {
                 ask: &self,

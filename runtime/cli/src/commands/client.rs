@@ -9,13 +9,19 @@ use clap::Args;
 use futures::StreamExt;
 use serde_json::json;
 
-use crate::{Global, agent_client::AgentClient, output::table, source::Source};
+use crate::{
+    Global,
+    agent_client::AgentClient,
+    output::table,
+    source::{Source, agent_name},
+};
 
 const LAST_LINE: &[u8] = b"\n{\"end\":true}\n";
 
 #[derive(Args)]
 pub struct Export {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     /// The file to write, as JSON lines. It must not exist yet
     file: PathBuf,
@@ -55,9 +61,10 @@ impl Export {
 #[derive(Args)]
 pub struct Purge {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     /// Its name again, as this can't be undone
-    #[arg(long, value_name = "AGENT")]
+    #[arg(long, value_name = "AGENT", value_parser = agent_name)]
     confirm: String,
     #[command(flatten)]
     source: Source,

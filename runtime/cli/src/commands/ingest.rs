@@ -21,7 +21,7 @@ use crate::{
     agent_client::{AgentClient, segment},
     link::{Refusal, json},
     output::{counted, note, one_line, table},
-    source::Source,
+    source::{Source, agent_name},
 };
 
 const MAX_NAME_CHARS: usize = 200;
@@ -29,6 +29,7 @@ const MAX_NAME_CHARS: usize = 200;
 #[derive(Args)]
 pub struct Ingest {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     /// Files, stored under their names, and folders, whose files are stored under their paths within them
     #[arg(id = "files", value_name = "PATH", required_unless_present_any = ["list", "delete"])]
@@ -60,7 +61,7 @@ struct Report {
 
 impl Ingest {
     pub async fn run(self, global: &Global) -> Result<ExitCode> {
-        let name = self.agent.strip_prefix("agent/").unwrap_or(&self.agent);
+        let name = self.agent.as_str();
         let (files, left_out) = gather(&self.files)?;
         let work = self.source.with_agent(name, global, async |agent| {
             let route = format!("knowledge/{}/documents", segment(&self.knowledge_source(agent).await?)?);

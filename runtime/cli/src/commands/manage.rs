@@ -3,12 +3,18 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use crate::{Global, agent_client::AgentClient, output::Format, source::Source};
+use crate::{
+    Global,
+    agent_client::AgentClient,
+    output::Format,
+    source::{Source, agent_name},
+};
 
 #[derive(Args)]
 #[command(mut_args = |argument| if argument.is_positional() { argument } else { argument.global(true) })]
 pub struct Manage<A: Subcommand> {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     #[command(flatten)]
     source: Source,

@@ -41,7 +41,7 @@ pub enum Memory {
         #[arg(long)]
         user: Option<String>,
         /// Don't ask first
-        #[arg(long)]
+        #[arg(short, long)]
         yes: bool,
     },
 }
@@ -66,7 +66,7 @@ impl Action for Memory {
             Self::Export { user } => Format::Json.print(&export(agent, user.as_deref()).await?, String::new),
             Self::Erase { user, yes } => {
                 let question = format!("Erase all that {} holds of {}?", agent.name, user.as_deref().unwrap_or("you"));
-                let is_sure = yes || (terminal::is_present() && terminal::confirm(&question).await);
+                let is_sure = terminal::is_sure(yes, &question).await;
                 anyhow::ensure!(is_sure, "nothing was erased: confirm at a terminal, or pass --yes");
                 let erased: Erased = agent.send(Method::DELETE, &personal_data(user.as_deref(), None), &()).await?;
                 if let Some(user) = user.filter(|_| erased == Erased::default()) {

@@ -1,6 +1,6 @@
 //! Who may use an Agent: its users, open invitations and API keys.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use axum::http::Method;
 use bridle_protocol::identity::{
     Account, AccountChange, AccountList, InvitationList, IssuedInvitation, IssuedKey, KeyList, NewInvitation, NewKey,
@@ -13,6 +13,7 @@ use super::manage::Action;
 use crate::{
     agent_client::{AgentClient, segment},
     output::{Format, note, table},
+    terminal,
 };
 
 const PAGE: usize = 1000;
@@ -38,7 +39,7 @@ fn date(time: Timestamp) -> String {
     time.strftime("%F").to_string()
 }
 
-/// Each takes a user's address or id.
+// The argument's id is not `user`, or clap would take it for local mode's `--user` too.
 #[derive(Default, Subcommand)]
 pub enum Users {
     /// List the users [default]
@@ -47,6 +48,7 @@ pub enum Users {
     /// Change a user's role
     Role {
         /// The user's email address or id
+        #[arg(id = "account", value_name = "USER")]
         user: String,
         /// The new role
         role: RoleName,
@@ -54,17 +56,23 @@ pub enum Users {
     /// Sign a user out, and keep them out
     Disable {
         /// The user's email address or id
+        #[arg(id = "account", value_name = "USER")]
         user: String,
     },
     /// Let a disabled or locked user in again
     Enable {
         /// The user's email address or id
+        #[arg(id = "account", value_name = "USER")]
         user: String,
     },
     /// Delete a user, with their threads and memories
     Delete {
         /// The user's email address or id
+        #[arg(id = "account", value_name = "USER")]
         user: String,
+        /// Don't ask first
+        #[arg(short, long)]
+        yes: bool,
     },
 }
 
@@ -73,7 +81,13 @@ impl Action for Users {
         let users = all_users(agent).await?;
         let (user, role, disabled) = match &self {
             Self::List => return output.print(&AccountList { users: users.clone() }, || view_users(&users)),
-            Self::Delete { user } => return agent.delete(&path_of(user, &users)?).await,
+            Self::Delete { user, yes } => {
+                let path = path_of(user, &users)?;
+                let is_sure =
+                    terminal::is_sure(*yes, &format!("Delete {user}, with their threads and memories?")).await;
+                ensure!(is_sure, "nothing was deleted: confirm at a terminal, or pass --yes");
+                return agent.delete(&path).await;
+            }
             Self::Role { user, role } => (user, Some((*role).into()), None),
             Self::Disable { user } => (user, None, Some(true)),
             Self::Enable { user } => (user, None, Some(false)),

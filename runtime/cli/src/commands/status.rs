@@ -27,7 +27,7 @@ pub struct Status {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Overview {
-    /// Whether every route, Agent and Workflow is Ready.
+    /// Whether every Agent and Workflow is known to be Ready, and every route that could be listed.
     ready: bool,
     objects: Vec<Entry>,
     /// By kind, and then by phase.
@@ -55,7 +55,7 @@ impl Status {
                 Ok(entries) if matches!(kind, "WorkflowRuns" | "CodingTasks") => overview.add_runs(entries),
                 Ok(entries) => overview.add(entries),
                 Err(error) if is_forbidden(&error) && overview.forbidden.len() + 1 < kinds.len() => {
-                    overview.forbidden.push(kind);
+                    overview.leave_out(kind);
                 }
                 Err(error) => return Err(cluster.explain(&format!("list {kind}"), error)),
             }
@@ -71,6 +71,12 @@ impl Overview {
         self.ready &= entries.iter().all(|entry| entry.state == State::Ready);
         self.pending_approvals += entries.iter().map(|entry| entry.pending_approvals).sum::<u64>();
         self.objects.extend(entries);
+    }
+
+    /// ModelRoutes are the cluster's, and most who use a namespace may not list them.
+    fn leave_out(&mut self, kind: &'static str) {
+        self.ready &= !matches!(kind, "Agents" | "Workflows");
+        self.forbidden.push(kind);
     }
 
     fn add_runs(&mut self, mut entries: Vec<Entry>) {
@@ -105,7 +111,7 @@ impl Overview {
     fn hint(&self, namespace: Option<&str>) {
         let (program, scope) = (program(), namespace.map_or("-A".to_owned(), |namespace| format!("-n {namespace}")));
         if !self.forbidden.is_empty() {
-            note(format_args!("warning: you may not list {}", self.forbidden.join(", ")));
+            note(format_args!("warning: you may not list {}, so they are left out", self.forbidden.join(", ")));
         } else if self.runs.is_empty() && self.objects.iter().all(|entry| entry.namespace.is_none()) {
             let place = namespace.map_or("any namespace".to_owned(), |namespace| format!("namespace {namespace}"));
             note(format_args!("There is no Agent or Workflow in {place}. To start one: {program} init"));
@@ -115,7 +121,21 @@ impl Overview {
             note(format_args!("{requests} for approval waiting: {program} approvals {scope}"));
         }
         if !self.ready {
-            note(format_args!("Not everything is Ready. To check the cluster itself: {program} doctor"));
+            note(format_args!("Not everything is known to be Ready. To check the cluster itself: {program} doctor"));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_namespace_whose_agents_cannot_be_listed_is_not_ready() {
+        let mut overview = Overview { ready: true, ..Overview::default() };
+        overview.leave_out("ModelRoutes");
+        assert!(overview.ready);
+        overview.leave_out("Agents");
+        assert_eq!((overview.ready, overview.forbidden), (false, vec!["ModelRoutes", "Agents"]));
     }
 }

@@ -2,11 +2,17 @@ use anyhow::{Context, Result};
 use bridle_protocol::trace::{Trace, TraceList};
 use clap::Args;
 
-use crate::{Global, agent_client::segment, source::Source, view};
+use crate::{
+    Global,
+    agent_client::segment,
+    source::{Source, agent_name},
+    view,
+};
 
 #[derive(Args)]
 pub struct ShowTrace {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     /// The trace's id, as `ask` printed it [default: the latest]
     id: Option<String>,
@@ -22,7 +28,7 @@ pub struct ShowTrace {
 
 impl ShowTrace {
     pub async fn run(self, global: &Global) -> Result<()> {
-        let name = self.agent.strip_prefix("agent/").unwrap_or(&self.agent);
+        let name = self.agent.as_str();
         let show = self.source.with_agent(name, global, async |agent| {
             if self.list {
                 let list: TraceList = agent.get(&format!("traces?limit={}", self.limit)).await?;

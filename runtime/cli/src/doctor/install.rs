@@ -8,11 +8,10 @@ use k8s_openapi::api::{
 use kube::{Api, Resource, ResourceExt, api::ListParams};
 
 use super::{Finding, Visit};
-use crate::output::counted;
+use crate::{USUAL_INSTALL_NAMESPACE, output::counted};
 
 pub const CHECK_LOGIN: &str = "Check the cluster and your login with: kubectl cluster-info";
 pub const UPGRADE: &str = "Install or upgrade the chart: helm upgrade --install bridle charts/bridle";
-const USUAL_NAMESPACE: &str = "bridle-system";
 /// The first with ValidatingAdmissionPolicy.
 const OLDEST_MINOR: u32 = 30;
 const KINDS: [&str; 6] = ["Agent", "CallerTicket", "CodingTask", "ModelRoute", "Workflow", "WorkflowRun"];
@@ -61,14 +60,14 @@ impl Install {
         let selector = ListParams::default().labels(&labels);
         let everywhere = Api::<Deployment>::all(client.clone()).list(&selector).await;
         let (is_certain, mut found) = (everywhere.is_ok(), everywhere.map(|it| it.items).unwrap_or_default());
-        for namespace in [&visit.cluster.namespace, USUAL_NAMESPACE].into_iter().filter(|_| !is_certain) {
+        for namespace in [&visit.cluster.namespace, USUAL_INSTALL_NAMESPACE].into_iter().filter(|_| !is_certain) {
             found.extend(Api::namespaced(client.clone(), namespace).list(&selector).await.into_iter().flatten());
         }
         let operator = found.iter().find(|deployment| deployment.name_any() == names::OPERATOR);
         let namespace = operator.or(found.first()).and_then(ResourceExt::namespace);
         Self {
             is_certain: is_certain || namespace.is_some(),
-            namespace: namespace.unwrap_or_else(|| USUAL_NAMESPACE.to_owned()),
+            namespace: namespace.unwrap_or_else(|| USUAL_INSTALL_NAMESPACE.to_owned()),
             operator: operator.and_then(|deployment| deployment.spec.clone()?.template.spec),
         }
     }

@@ -20,7 +20,11 @@ use bridle_eval::{MAX_CONCURRENCY, MAX_TRIALS, Part};
 use clap::Args;
 
 use self::{plan::Plan, progress::Progress, reports::ReportFile, subjects::Subjects};
-use crate::{Global, output::note, source::Source};
+use crate::{
+    Global,
+    output::note,
+    source::{Source, agent_name},
+};
 
 #[derive(Args)]
 pub struct Eval {
@@ -31,7 +35,7 @@ pub struct Eval {
     #[arg(long, value_name = "FILE")]
     cases: Vec<PathBuf>,
     /// The Agent to evaluate; several meet in an arena
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = agent_name)]
     agent: Vec<String>,
     /// The Workflow to evaluate; several meet in an arena
     #[arg(long, value_name = "NAME|FILE")]

@@ -40,7 +40,7 @@ pub struct Subjects {
 fn named(options: &Eval, suite: &Suite) -> Result<Vec<Variant>> {
     let of_agent =
         if matches!(suite.target, Some(TargetRef::Search(_))) { TargetRef::Search } else { TargetRef::Agent };
-    let agents = options.agent.iter().map(|name| of_agent(name.trim_start_matches("agent/").to_owned()));
+    let agents = options.agent.iter().cloned().map(of_agent);
     let workflows = options.workflow.iter().cloned().map(TargetRef::Workflow);
     let mut targets: Vec<_> =
         agents.chain(workflows).chain(options.route.iter().cloned().map(TargetRef::Route)).collect();

@@ -23,7 +23,7 @@ use crate::{
     Global,
     agent_client::AgentClient,
     output::{counted, note, table},
-    source::Source,
+    source::{Source, agent_name},
 };
 
 const VERSION: u32 = 1;
@@ -40,6 +40,7 @@ pub enum Dataset {
 #[derive(Args)]
 pub struct Export {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     /// The folder to write. An earlier export there is replaced, and its holdout is kept
     #[arg(long, value_name = "DIR")]
@@ -74,7 +75,7 @@ struct Listed {
 impl Dataset {
     pub async fn run(self, global: &Global) -> Result<()> {
         let Self::Export(export) = self;
-        let (name, holdout) = (export.agent.strip_prefix("agent/").unwrap_or(&export.agent), export.frozen_holdout()?);
+        let (name, holdout) = (export.agent.as_str(), export.frozen_holdout()?);
         let index = export.source.with_agent(name, global, async |agent| export.write(agent, holdout).await).await?;
         global.output.print(&index, || view(&export.to, &index))
     }

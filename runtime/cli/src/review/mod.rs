@@ -16,7 +16,7 @@ use crate::{
     Global,
     agent_client::{AgentClient, segment},
     output::{self, Format, note},
-    source::Source,
+    source::{Source, agent_name},
     terminal,
 };
 
@@ -27,6 +27,7 @@ const PAGE: usize = 500;
 #[command(mut_args = |argument| if argument.is_positional() { argument } else { argument.global(true) })]
 pub struct Review {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     #[command(flatten)]
     source: Source,
@@ -125,7 +126,7 @@ impl Labels {
 
 impl Review {
     pub async fn run(self, global: &Global) -> Result<()> {
-        let (name, output) = (self.agent.strip_prefix("agent/").unwrap_or(&self.agent), global.output);
+        let (name, output) = (self.agent.as_str(), global.output);
         let work = async |agent: &AgentClient<'_>| match self.action {
             None if terminal::is_present() && output == Format::Text => {
                 dialogue::go_through(agent, queue(agent, DEFAULT_LIMIT).await?).await

@@ -16,7 +16,7 @@ use bridle_crds::{
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use crate::{Global, agent_client::segment, cluster::Cluster};
+use crate::{Global, USUAL_INSTALL_NAMESPACE, agent_client::segment, cluster::Cluster};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// While only the figures change, `--watch` prints no more often than this.
@@ -45,7 +45,7 @@ pub enum Rollout {
         #[command(flatten)]
         route: Route,
         /// Where Bridle is installed
-        #[arg(long, value_name = "NAMESPACE", default_value = "bridle-system")]
+        #[arg(long, value_name = "NAMESPACE", default_value = USUAL_INSTALL_NAMESPACE)]
         install_namespace: String,
     },
 }

@@ -27,8 +27,9 @@ impl Cluster {
                 401 => format!("{server} does not accept your login. Log in again, or pick another --context."),
                 403 if status.message.contains("cannot ") => format!("{}\n{}", status.message, self.role_hint()),
                 404 if !is_missing_object(&error) => format!(
-                    "Bridle is not installed in the cluster at {server}\nInstall its Helm chart, pick another \
-                     --context, or work from manifests with -f PATH."
+                    "Bridle is not installed in the cluster at {server}\nInstall its Helm chart or pick another \
+                     --context{}.",
+                    crate::alternative()
                 ),
                 _ => status.message.clone(),
             },

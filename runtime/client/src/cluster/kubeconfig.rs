@@ -54,7 +54,7 @@ impl ClusterArgs {
         if files.is_empty() {
             // A pod's own account must not stand in for a login that someone asked for.
             let in_pod = (listed.is_none() && self.context.is_none()).then(Config::incluster).and_then(Result::ok);
-            return in_pod.context("there is no kubeconfig: set KUBECONFIG, or work from manifests with -f PATH");
+            return in_pod.with_context(|| format!("there is no kubeconfig: set KUBECONFIG{}", crate::alternative()));
         }
         let merge = |merged: Kubeconfig, file| merged.merge(Kubeconfig::read_from(file)?);
         let kubeconfig = files.iter().try_fold(Kubeconfig::default(), merge)?;

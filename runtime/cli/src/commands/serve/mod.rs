@@ -11,11 +11,8 @@ use jiff::Timestamp;
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use super::{
-    listen::{self, TOKEN_VARIABLE, Token},
-    ui::USUAL_INSTALL_NAMESPACE,
-};
-use crate::{Global, cluster::Cluster, output::note, source::Source, terminal};
+use super::listen::{self, TOKEN_VARIABLE, Token};
+use crate::{Global, USUAL_INSTALL_NAMESPACE, cluster::Cluster, output::note, source::Source, terminal};
 
 #[derive(Args)]
 #[command(after_help = "Callers present BRIDLE_TOKEN as a bearer token. Without it, one is made and printed.")]
