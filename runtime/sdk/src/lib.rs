@@ -2,7 +2,7 @@
 //!
 //! [`Bridle`] is where Agents are, an [`Agent`] gives [`Answer`]s, and evaluating one on a [`Suite`] gives a [`Report`].
 //! To evaluate anything else, implement [`Target`] and give it to a [`Runner`]. Only what this crate exports is kept
-//! compatible; the workspace's other crates are not.
+//! compatible; the workspace's other crates are not. A release may add fields to its structs and variants to its enums.
 //!
 //! ```no_run
 #![doc = include_str!("../examples/ask_and_evaluate.rs")]
