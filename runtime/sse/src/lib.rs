@@ -7,4 +7,4 @@ mod parser;
 mod writer;
 
 pub use parser::{Error, Event, Parser};
-pub use writer::{KEEP_ALIVE, encode, write_event};
+pub use writer::{encode, write_event};

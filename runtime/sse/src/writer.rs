@@ -1,8 +1,5 @@
 use bytes::{BufMut, Bytes};
 
-/// A comment, which keeps an idle connection open and which parsers skip.
-pub const KEEP_ALIVE: &[u8] = b":\n\n";
-
 /// Appends one event. Line breaks in `name` or `data` can't start another field or event.
 pub fn write_event(out: &mut impl BufMut, name: Option<&str>, data: &str) {
     if let Some(name) = name {
