@@ -7,11 +7,11 @@
 
 use std::{collections::BTreeMap, error::Error, io};
 
-use bridle_calibration::{Goal, Judged, find_threshold_or_settle};
+use bridle_calibration::{DEFAULT_CONFIDENCE, Goal, Judged, find_threshold_or_settle};
 use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 use serde::Deserialize;
 
-const GOAL: Goal = Goal { max_error_rate: 0.1, confidence: 0.9 };
+const GOAL: Goal = Goal { max_error_rate: 0.1, confidence: DEFAULT_CONFIDENCE };
 const SPLITS: usize = 1000;
 
 #[derive(Deserialize)]

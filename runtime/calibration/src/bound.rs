@@ -15,8 +15,10 @@ const FIRST_SHARE: f64 = 0.15;
 const RELIABLE_PILOT: usize = 25;
 /// Thresholds after the first are multiples of one over this.
 const STEPS: u32 = 100;
-/// At the last, the rate is kept as often as not, which is about what a bound on the expected rate promises.
-const LOWER_CONFIDENCES: [f64; 2] = [0.75, 0.5];
+/// More confidence means a stricter threshold, and so fewer answers.
+pub const DEFAULT_CONFIDENCE: f64 = 0.8;
+/// The rate is then kept as often as not, which is about what a bound on the expected rate promises.
+const LEAST_CONFIDENCE: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Goal {
@@ -91,15 +93,15 @@ pub fn find_threshold(cases: &[Vec<Judged>], goal: Goal) -> Result<Bound, NoBoun
     search(cases, goal, goal)
 }
 
-/// Like [`find_threshold`], but settles for a lower confidence if the cases can't prove the goal's, and returns the one
-/// that they do prove. Every attempt tests the same sequence, so trying several costs nothing at the lowest.
+/// Like [`find_threshold`], but settles for the least confidence if the cases can't prove the goal's, and returns the
+/// one that they do prove. Both attempts test the same sequence, so the first costs the second nothing.
 pub fn find_threshold_or_settle(cases: &[Vec<Judged>], goal: Goal) -> Result<(Bound, Goal), NoBound> {
     let refusal = match find_threshold(cases, goal) {
         Ok(bound) => return Ok((bound, goal)),
         Err(refusal) => refusal,
     };
-    let mut lower = LOWER_CONFIDENCES.into_iter().map(|confidence| Goal { confidence, ..goal });
-    lower.find_map(|lower| Some((search(cases, goal, lower).ok()?, lower))).ok_or(refusal)
+    let lower = Goal { confidence: LEAST_CONFIDENCE, ..goal };
+    search(cases, goal, lower).map(|bound| (bound, lower)).map_err(|_| refusal)
 }
 
 /// The sequences are those for `asked`, and the tests are for `goal`.
@@ -232,7 +234,7 @@ mod tests {
         };
         let share = |named: &[f64], least| named.iter().filter(|it| **it >= least).count() as f64 / 400.0;
         let (too_often_wrong, just_good_enough) = (named(0.101), named(0.085));
-        for confidence in [0.9, 0.75, 0.5] {
+        for confidence in [0.9, 0.5] {
             assert!(share(&too_often_wrong, confidence) <= 1.0 - confidence, "{confidence}");
         }
         assert!(share(&just_good_enough, 0.9) < 0.45 && share(&just_good_enough, 0.5) > 0.7);

@@ -16,6 +16,6 @@ mod drift;
 mod signature;
 
 pub use artifact::{Artifact, Entry, FILE_NAME, Fault};
-pub use bound::{Bound, Goal, Judged, NoBound, find_threshold, find_threshold_or_settle};
+pub use bound::{Bound, DEFAULT_CONFIDENCE, Goal, Judged, NoBound, find_threshold, find_threshold_or_settle};
 pub use drift::{Drift, Profile, Window};
 pub use signature::{KeyError, PublicKey, SigningKey};

@@ -9,8 +9,8 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use axum::http::Method;
 use bridle_calibration::{
-    Artifact, Bound, Entry, FILE_NAME, Goal, Judged, Profile, PublicKey, SigningKey, find_threshold,
-    find_threshold_or_settle,
+    Artifact, Bound, DEFAULT_CONFIDENCE, Entry, FILE_NAME, Goal, Judged, Profile, PublicKey, SigningKey,
+    find_threshold, find_threshold_or_settle,
 };
 use bridle_crds::digest_of;
 use bridle_eval::{Case, distinct_questions, read_cases, read_file};
@@ -24,11 +24,10 @@ use crate::{
     Global,
     agent_client::AgentClient,
     output::{note, one_line},
-    source::Source,
+    source::{Source, agent_name},
 };
 
 const DEFAULT_RATE: f64 = 0.1;
-const DEFAULT_CONFIDENCE: f64 = 0.9;
 const PAUSES: [Duration; 3] = [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(4)];
 /// With more failed turns than one in so many, the cases measure an outage and not the Agent.
 const FAILURES_ONE_IN: usize = 50;
@@ -37,6 +36,7 @@ const PROGRESS_LINES: usize = 20;
 #[derive(Args)]
 pub struct Calibrate {
     /// The Agent's name
+    #[arg(value_parser = agent_name)]
     agent: String,
     /// Questions with their right answers, as JSON lines or CSV; - reads standard input
     #[arg(long, value_name = "FILE")]
@@ -44,8 +44,8 @@ pub struct Calibrate {
     /// The largest share of wrong answers among those released [default: the Agent's maxErrorRate, or 0.1]
     #[arg(long, value_name = "RATE", value_parser = share)]
     max_error_rate: Option<f64>,
-    /// How sure the guarantee is: the share of all samples of cases whose threshold keeps to the rate [default: the
-    /// highest of 0.9, 0.75 and 0.5 that the cases prove]
+    /// How sure the guarantee is: the share of all samples of cases whose threshold keeps to the rate [default: 0.8,
+    /// or 0.5 with a warning if the cases prove no more]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     confidence: Option<f64>,
     /// Calibrate for the model that the Agent's route is rolling out, and keep the calibration in force beside it
@@ -72,7 +72,7 @@ fn share(text: &str) -> Result<f64, String> {
 
 impl Calibrate {
     pub async fn run(self, global: &Global) -> Result<ExitCode> {
-        let name = self.agent.strip_prefix("agent/").unwrap_or(&self.agent);
+        let name = self.agent.as_str();
         let cannot_read = |path: &Path| format!("cannot read {}", path.display());
         let cases = read_file(&self.cases)
             .map_err(anyhow::Error::from)
