@@ -48,4 +48,3 @@ pub use live::Live;
 pub use meter::{Limited, Meter, first_of_month};
 pub use model::{Completion, Gateway, ModelError};
 pub use rehearsal::{Hold, RehearsedTurn, Stage, Treatment, outcome_of_text};
-pub use turn::{new_request, not_approved};

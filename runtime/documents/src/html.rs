@@ -1,6 +1,6 @@
 //! Reads what a web page says, without its menus, as Markdown.
 
-use bridle_tools::html::{parse, render};
+use bridle_formats::html::{parse, render};
 use html2text::{Element, Handle};
 use jiff::Timestamp;
 

@@ -106,7 +106,7 @@ pub async fn read(name: &str, media_type: Option<&str>, bytes: Vec<u8>) -> Resul
         return Err(too_large().into());
     }
     let format = Format::of(name, media_type, &bytes)?;
-    let is_heavy = || bytes.iter().filter(|byte| **byte == b'<').count() > bridle_tools::html::MAX_TAGS;
+    let is_heavy = || bytes.iter().filter(|byte| **byte == b'<').count() > bridle_formats::html::MAX_TAGS;
     if format == Format::Pdf || (format == Format::Html && is_heavy()) {
         return child::read(format, bytes).await;
     }

@@ -1,6 +1,6 @@
 //! Writes each row of a table with its column names, so that it makes sense in any passage.
 
-use bridle_tools::{DelimitedRows, delimited_rows};
+use bridle_formats::table::delimited::{DelimitedRows, delimited_rows};
 
 use crate::{Layout, MAX_TEXT_BYTES, Text, too_much_text};
 

@@ -9,7 +9,7 @@ use bridle_chat::Caller;
 use bridle_crds::agent::RoutingSpec;
 use bridle_knowledge::{Chunk, Vector};
 use bridle_models_client::{Model, ModelsClient};
-use bridle_tools::Mode;
+use bridle_process::Mode;
 use parking_lot::Mutex;
 
 use crate::{Error, Services};

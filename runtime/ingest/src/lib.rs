@@ -26,8 +26,8 @@ mod uploads;
 
 use bridle_chat::Gateway;
 use bridle_models_client::ModelsClient;
+use bridle_process::Mode;
 use bridle_store::Store;
-use bridle_tools::Mode;
 
 pub use self::{
     error::Error,

@@ -15,8 +15,8 @@ use bridle_crds::{
 };
 use bridle_knowledge::{Index, Knowledge, Signals};
 use bridle_models_client::Model;
+use bridle_process::Mode;
 use bridle_store::Shelf;
-use bridle_tools::Mode;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::task::JoinSet;

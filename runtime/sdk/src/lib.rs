@@ -14,8 +14,8 @@ mod bridle;
 mod error;
 
 pub use bridle_eval::{
-    Attempt, Case, CaseResult, Comparison, Report, Runner, Subject, Suite, Target, TargetError, Trajectory, Turn,
-    compare,
+    Attempt, Case, CaseResult, Comparison, Error as SuiteError, Report, Runner, Subject, Suite, Target, TargetError,
+    Trajectory, Turn, compare,
 };
 pub use bridle_protocol::agent::{Answer, Citation, Outcome};
 

@@ -6,7 +6,7 @@
 //!
 //! A read checks the whole chain, so changing an artifact along with the digest beside it is found too.
 
-use bridle_agent::{new_request, not_approved};
+use bridle_approval::{new_request, not_approved};
 use bridle_crds::{ApprovalState, digest_of, sha256_hex, shorten, workflow::RunPhase};
 use bridle_dossier::{Dossier, Reason};
 use bridle_guard::Guard;

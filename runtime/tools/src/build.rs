@@ -1,12 +1,12 @@
 //! Makes a toolbox from an Agent's `tools`.
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use bridle_crds::{Inputs, agent::tool::ToolSpec, sandbox::NEEDS_CLUSTER};
 use serde_json::Value;
 
 use crate::{
-    BuildError, Definition, Toolbox,
+    BuildError, Definition, Mode, Toolbox,
     a2a::RemoteAgent,
     calculator::MAX_EXPRESSION_BYTES,
     http::Endpoint,
@@ -20,16 +20,6 @@ use crate::{
 
 /// The longest tool name that every provider takes.
 const MAX_NAME_CHARS: usize = 64;
-
-/// Where the Agent runs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Cluster,
-    /// Programs may be started, in `base_dir`.
-    Local {
-        base_dir: PathBuf,
-    },
-}
 
 /// A tool, before it is given its place in the toolbox.
 pub(crate) struct Offer {

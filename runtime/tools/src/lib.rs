@@ -36,14 +36,13 @@ mod web;
 #[cfg(test)]
 mod testing;
 
+pub use bridle_process::Mode;
 pub use bridle_protocol::User;
-pub use build::Mode;
 pub use calculator::{CalculatorError, arithmetic_in, calculate};
 pub use call::{Action, HttpRequest, McpCall, PlannedCall, one_line};
 pub use error::{BuildError, PlanError};
 pub use observation::Observation;
 pub use outside::OutsideAgent;
 pub use sandbox::SandboxCall;
-pub use table::{DelimitedRows, TableQuery, delimited_rows};
+pub use table::TableQuery;
 pub use toolbox::{Definition, Kind, Toolbox};
-pub use web::{guard, html};

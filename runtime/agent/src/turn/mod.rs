@@ -31,7 +31,6 @@ use bridle_store::{Effect, Error, Exchange, NewTurn, Progress, Result, Store, St
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::act::OUTCOME_UNKNOWN;
-pub use self::approval::{new_request, not_approved};
 use self::{
     state::{Chain, Checkpoint, Draft, GateState, Phase},
     step::Stopwatch,

@@ -3,8 +3,8 @@
 use std::{sync::OnceLock, time::Duration};
 
 use bridle_documents::{MAX_FILE_BYTES, too_large};
+use bridle_egress::{check_literal, public_only};
 use bridle_process::{describe, http_client};
-use bridle_tools::guard::{check_literal, public_only};
 use jiff::Timestamp;
 use reqwest::{
     Client, Response, StatusCode,

@@ -3,7 +3,7 @@
 use bridle_crds::{FieldError, Inputs, agent::GitSource};
 use bridle_documents::{MAX_FILE_BYTES, too_large};
 use bridle_git::{Credentials, GitError, Kind, Remote};
-use bridle_tools::Mode;
+use bridle_process::Mode;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use jiff::Timestamp;
 

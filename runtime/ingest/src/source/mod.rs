@@ -9,7 +9,7 @@ mod web;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use bridle_crds::{FieldError, Files, Inputs, agent::KnowledgeSource, digest_of};
-use bridle_tools::Mode;
+use bridle_process::Mode;
 use parking_lot::Mutex;
 
 pub use self::{

@@ -6,8 +6,7 @@
 use std::fmt;
 
 use bridle_crds::agent::tool::{DateOrder, DecimalMark, TableTool};
-
-use super::{Grid, Written, date, number};
+use bridle_formats::table::{Grid, Written, date, number};
 
 const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];

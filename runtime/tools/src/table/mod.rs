@@ -1,52 +1,21 @@
 //! Lookup in a CSV or JSON table.
 //!
-//! `delimited` (with `header`) and `json` read a file into text, `column` (with `number` and `date`) finds what the
-//! text means, and `query` filters it.
+//! The file is read into text, `column` finds what the text means, and `query` filters it.
 
 mod column;
-mod date;
-mod delimited;
-mod header;
-mod json;
-mod number;
 mod query;
 
 use std::collections::BTreeMap;
 
 use bridle_crds::{Inputs, agent::tool::TableTool};
+use bridle_formats::table::{Grid, delimited, json};
 use serde_json::{Map, Value, json};
 
 use self::column::Column;
-pub use self::delimited::{DelimitedRows, delimited_rows};
 pub use self::query::TableQuery;
 use crate::{Action, BuildError, PlanError, User, binding};
 
 const MAX_FILE_BYTES: usize = 8 * 1024 * 1024;
-const MAX_COLUMNS: usize = 200;
-const MAX_CELLS: usize = 1_000_000;
-
-/// A file's cells as they were written. Every row is as long as `names`.
-struct Grid {
-    names: Vec<String>,
-    rows: Vec<Vec<Written>>,
-    /// Whether the format has a use for commas, so that a point is taken for the decimal mark unless the file shows
-    /// otherwise.
-    implies_point: bool,
-}
-
-#[derive(Clone, Default)]
-struct Written {
-    text: String,
-    /// A JSON number, whose notation is never in doubt.
-    is_number: bool,
-}
-
-fn check_size(columns: usize, rows: usize) -> Result<(), String> {
-    if columns > MAX_COLUMNS || columns * rows > MAX_CELLS {
-        return Err(format!("a table has at most {MAX_COLUMNS} columns and {MAX_CELLS} cells"));
-    }
-    Ok(())
-}
 
 pub(crate) struct Lookup {
     spec: TableTool,
@@ -119,12 +88,6 @@ fn read(bytes: &[u8], spec: &TableTool) -> Result<Grid, String> {
 fn without_fence(text: String) -> String {
     let inside = text.trim_end().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     inside.and_then(|inside| inside.split_once('\n')).map(|(_language, table)| format!("\n{table}")).unwrap_or(text)
-}
-
-/// Text as it is compared: in one Unicode form, in lower case, with single spaces.
-fn folded(text: &str) -> String {
-    use unicode_normalization::UnicodeNormalization;
-    text.nfkc().collect::<String>().to_lowercase().replace('’', "'").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -3,16 +3,14 @@
 use std::{cmp::Ordering, collections::BTreeSet};
 
 use bridle_crds::agent::tool::DecimalMark;
+use bridle_formats::table::{date, folded, number};
 use jiff::civil::Date;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{
-    column::{Cell, Column, Kind},
-    date, folded, number,
-};
+use super::column::{Cell, Column, Kind};
 use crate::{
     binding::plain_text,
     calculator::decimal,

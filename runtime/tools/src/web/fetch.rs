@@ -7,7 +7,6 @@ use reqwest::{
 };
 use url::Url;
 
-use super::{guard, html};
 use crate::{
     Action, BuildError, PlanError,
     observation::Failure,
@@ -28,7 +27,7 @@ impl Fetcher {
         let allow = spec.allow.iter().map(|prefix| Url::parse(prefix)).collect::<Result<Vec<_>, _>>();
         let allow = allow.map_err(|error| BuildError::invalid(format!("{path}.allow"), error))?;
         let client = match allow.is_empty() {
-            true => guard::public_only(transport::client()),
+            true => bridle_egress::public_only(transport::client()),
             false => transport::client(),
         };
         Ok(Self { allow, client: client.build().map_err(|error| BuildError::unavailable(path, error))? })
@@ -47,7 +46,7 @@ impl Fetcher {
         } else if !url.username().is_empty() || url.password().is_some() {
             Err("an address can't hold credentials".to_owned())
         } else if self.allow.is_empty() {
-            guard::check_literal(url)
+            bridle_egress::check_literal(url)
         } else if self.allow.iter().any(|prefix| is_under(url, prefix)) {
             Ok(())
         } else {
@@ -90,5 +89,5 @@ fn page_text(url: &Url, reply: &Reply) -> Result<String, String> {
     let is_text = content_type.is_empty() || ["text/", "json", "xml"].iter().any(|kind| content_type.contains(kind));
     let text = is_text.then(|| reply.text()).flatten().ok_or_else(|| format!("{url} is not text ({content_type})"))?;
     let is_html = content_type.contains("html") || (content_type.is_empty() && text.trim_start().starts_with('<'));
-    Ok(format!("{url}\n{}", if is_html { html::to_text(&text)? } else { text }))
+    Ok(format!("{url}\n{}", if is_html { bridle_formats::html::to_text(&text)? } else { text }))
 }

@@ -1,9 +1,6 @@
-//! Web search, page fetch, and the guard on addresses that a model chose.
+//! Web search and page fetch.
 
 mod fetch;
-pub mod guard;
-pub mod html;
-mod relay;
 mod search;
 
 pub(crate) use fetch::Fetcher;

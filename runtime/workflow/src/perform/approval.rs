@@ -1,6 +1,6 @@
 //! Asking for approval, for an `approval` step or a tool's call, through the queue that Agents use too.
 
-use bridle_agent::{new_request, not_approved};
+use bridle_approval::{new_request, not_approved};
 use bridle_crds::{
     ApprovalSpec, ApprovalState, digest_of,
     workflow::{ApprovalStep, OnSetback},

@@ -44,7 +44,7 @@ fn closed_records(text: &str, delimiter: u8) -> Result<Vec<Record>, String> {
     }
 }
 
-pub(super) fn read(text: &str, header_line: Option<usize>) -> Result<Grid, String> {
+pub fn read(text: &str, header_line: Option<usize>) -> Result<Grid, String> {
     let delimiter = find_delimiter(text);
     let mut records = closed_records(text, delimiter)?;
     let header = match header_line {

@@ -18,7 +18,7 @@ struct Fields<'a>(Vec<(String, &'a RawValue)>);
 
 type Row = Vec<(String, Written)>;
 
-pub(super) fn read(text: &str) -> Result<Grid, String> {
+pub fn read(text: &str) -> Result<Grid, String> {
     let documents = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<&RawValue>, _>>();
     let rows = match documents.map_err(|error| format!("it is not valid JSON: {error}"))?.as_slice() {
         [only] => rows_of(only)?,

@@ -9,7 +9,7 @@ pub const MAX_TAGS: usize = 10_000;
 /// Rendering nested quotations and lists takes longer still.
 const MAX_DEPTH: usize = 128;
 
-pub(super) fn to_text(html: &str) -> Result<String, String> {
+pub fn to_text(html: &str) -> Result<String, String> {
     let end = html.match_indices('<').nth(MAX_TAGS).map_or(html.len(), |(index, _)| index);
     let text = render(&parse(&html[..end])?)?;
     let lines: Vec<_> = text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();

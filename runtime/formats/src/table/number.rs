@@ -3,22 +3,22 @@
 use bridle_crds::agent::tool::DecimalMark;
 
 const MAX_BYTES: usize = 64;
-pub(super) const UNITS: [&str; 11] = ["%", "$", "€", "£", "¥", "₹", "USD", "EUR", "GBP", "CHF", "JPY"];
+pub const UNITS: [&str; 11] = ["%", "$", "€", "£", "¥", "₹", "USD", "EUR", "GBP", "CHF", "JPY"];
 const GROUP_SPACES: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Number {
+pub struct Number {
     /// With a decimal point and no grouping, and as many decimals as were written.
     pub plain: String,
     pub unit: Option<&'static str>,
 }
 
-pub(super) fn is_number(text: &str) -> bool {
+pub fn is_number(text: &str) -> bool {
     read(text, DecimalMark::Point).or_else(|| read(text, DecimalMark::Comma)).is_some()
 }
 
 /// Whether digits are an identifier whose first character matters, such as a postcode or a phone number.
-pub(super) fn is_code(text: &str) -> bool {
+pub fn is_code(text: &str) -> bool {
     let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b' ');
     (text.len() > 1 && text.starts_with('0') && is_digits(text))
         || text.strip_prefix('+').is_some_and(|rest| rest.len() > 7 && is_digits(rest))
@@ -26,7 +26,7 @@ pub(super) fn is_code(text: &str) -> bool {
 }
 
 /// The number that `text` is if `mark` is the decimal mark.
-pub(super) fn read(text: &str, mark: DecimalMark) -> Option<Number> {
+pub fn read(text: &str, mark: DecimalMark) -> Option<Number> {
     if text.len() > MAX_BYTES || !text.contains(char::is_numeric) {
         return None;
     }

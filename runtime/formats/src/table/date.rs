@@ -7,7 +7,7 @@ use jiff::civil::Date;
 const MAX_BYTES: usize = 48;
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Day<'a> {
+pub struct Day<'a> {
     pub date: Date,
     /// False for a year of two digits, which could be in any century.
     pub has_century: bool,
@@ -15,12 +15,12 @@ pub(super) struct Day<'a> {
     pub time: &'a str,
 }
 
-pub(super) fn is_date(text: &str) -> bool {
+pub fn is_date(text: &str) -> bool {
     read(text, DateOrder::DayFirst).or_else(|| read(text, DateOrder::MonthFirst)).is_some()
 }
 
 /// The day that `text` is if its day and month are in `order`, or their order is plain from the text.
-pub(super) fn read(text: &str, order: DateOrder) -> Option<Day<'_>> {
+pub fn read(text: &str, order: DateOrder) -> Option<Day<'_>> {
     if text.len() > MAX_BYTES {
         return None;
     }
