@@ -7918,6 +7918,11 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
+  # It lists the runtimes, whose spans the gateway may pass on.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    resourceNames: [bridle-runtime-review]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -8083,8 +8088,9 @@ rules:
   - apiGroups: [bridle.dev]
     resources: [agents, workflows]
     verbs: [invoke]
+  # This shows the whole Workflow, which `bridle run` needs. An Agent's would show other people's requests for approval.
   - apiGroups: [bridle.dev]
-    resources: [agents/status, workflows/status]
+    resources: [workflows/status]
     verbs: [get]
   # What the bridle command needs to reach a namespace's runtime, which then checks each request itself.
   - apiGroups: [bridle.dev]
