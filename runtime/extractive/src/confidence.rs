@@ -47,11 +47,6 @@ pub struct Confirmation {
     pub is_negative: bool,
 }
 
-pub(crate) fn log_odds(probability: f32) -> f32 {
-    let probability = probability.clamp(1e-4, 1.0 - 1e-4);
-    (probability / (1.0 - probability)).ln()
-}
-
 impl Signals {
     pub(crate) fn handicap(&self) -> f32 {
         if self.is_first { 0.0 } else { RELEVANCE_WEIGHT * self.distance }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use bridle_knowledge::Hit;
 use bridle_models_client::{ModelsClient, Pair};
+use bridle_verify::log_odds;
 
 use crate::ReaderError;
-use crate::confidence::{Confirmation, Signals, log_odds};
+use crate::confidence::{Confirmation, Signals};
 use crate::passage::Found;
 use crate::statement::statement;
 
@@ -53,8 +54,8 @@ pub(crate) async fn confirm(
     let (seconds, rivals): (Vec<_>, Vec<_>) = others.partition(|other| candidate.agrees_with(other));
     Ok(Confirmation {
         reread,
-        entailment: log_odds(inferences.first().map_or(0.0, |inference| inference.entailment)),
-        contradiction: log_odds(inferences.first().map_or(1.0, |inference| inference.contradiction)),
+        entailment: log_odds(inferences.first().map_or(0.0, |inference| inference.entailment)) as f32,
+        contradiction: log_odds(inferences.first().map_or(1.0, |inference| inference.contradiction)) as f32,
         rival: rivals.iter().map(|rival| rival.signals.strength_as_rival()).fold(0.0, f32::max),
         is_seconded: seconds.iter().any(|second| second.signals.margin > 0.0),
         is_negative: bridle_verify::has_negation(question),

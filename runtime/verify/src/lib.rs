@@ -34,6 +34,6 @@ pub use contradiction::contradict;
 pub use language::unknown_language;
 pub use negation::has_negation;
 pub use sentences::sentences;
-pub use signals::{Signals, THRESHOLD};
+pub use signals::{Signals, THRESHOLD, log_odds};
 pub use terms::{is_listed, terms};
 pub use verifier::{MAX_CLAIM_BYTES, MAX_EVIDENCE_BYTES, Source, Verdict, Verifier, VerifyError};

@@ -60,7 +60,8 @@ impl Signals {
     }
 }
 
-fn log_odds(chance: f32) -> f64 {
+/// Kept finite for a chance of 0 or 1.
+pub fn log_odds(chance: f32) -> f64 {
     let chance = f64::from(chance).clamp(1e-4, 1.0 - 1e-4);
     (chance / (1.0 - chance)).ln()
 }

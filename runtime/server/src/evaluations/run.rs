@@ -1,6 +1,6 @@
 //! The task that takes one evaluation from its stored results to its end.
 
-use std::{convert::Infallible, time::Duration};
+use std::{collections::HashMap, convert::Infallible, time::Duration};
 
 use bridle_crds::shorten;
 use bridle_eval::{CaseResult, Report, Runner, Suite, Target};
@@ -16,8 +16,8 @@ use crate::{
 
 /// How soon a change that another replica has made is seen.
 pub(super) const LOOK_AGAIN: Duration = Duration::from_secs(1);
-/// How long after a start the revision of an unfinished evaluation may take to be prepared again.
-const START_PATIENCE: Duration = Duration::from_secs(600);
+/// How long the revision of an unfinished evaluation may take to be prepared here, before it counts as gone.
+const PATIENCE: Duration = Duration::from_secs(600);
 const MAX_FAILED_CASES: usize = 20;
 const MAX_MESSAGE_BYTES: usize = 1000;
 const REVISION_GONE: &str = "its revision has been replaced or removed";
@@ -38,20 +38,37 @@ impl From<bridle_eval::Error> for Stop {
     }
 }
 
+/// When each running evaluation was first seen with no revision here. To take one up then would cancel it.
+#[derive(Default)]
+struct Unprepared(HashMap<String, Instant>);
+
+impl Unprepared {
+    /// Takes the id of each running evaluation, and whether its revision is prepared.
+    fn due<'a>(&mut self, running: impl Iterator<Item = (&'a str, bool)>, now: Instant) -> Vec<&'a str> {
+        let earlier = std::mem::take(&mut self.0);
+        let mut has_waited_enough = |id: &str| {
+            let since = earlier.get(id).copied().unwrap_or(now);
+            self.0.insert(id.to_owned(), since);
+            now - since >= PATIENCE
+        };
+        running.filter(|(id, is_prepared)| *is_prepared || has_waited_enough(id)).map(|(id, _)| id).collect()
+    }
+}
+
 impl Host {
     /// Goes on with the evaluations that a process left unfinished.
     pub async fn keep_evaluating(self) -> Infallible {
         super::metrics::announce();
-        let patient_until = Instant::now() + START_PATIENCE;
+        let mut unprepared = Unprepared::default();
         loop {
             match self.0.store.running_evaluations::<Evaluation>().await {
                 Ok(running) => {
                     let has_revision = |id: &str, name: &String| self.0.evaluations.revisions.exact(id, name).is_some();
-                    let due = running.iter().filter(|it| {
-                        patient_until < Instant::now()
-                            || it.summary.revision.as_ref().is_none_or(|name| has_revision(&it.agent_id, name))
+                    let running = running.iter().map(|it| {
+                        let revision = it.summary.revision.as_ref();
+                        (it.summary.id.as_str(), revision.is_none_or(|name| has_revision(&it.agent_id, name)))
                     });
-                    due.for_each(|stored| self.take_up_evaluation(&stored.summary.id));
+                    unprepared.due(running, Instant::now()).into_iter().for_each(|id| self.take_up_evaluation(id));
                 }
                 Err(error) => tracing::warn!(%error, "can't look for unfinished evaluations"),
             }
@@ -190,4 +207,16 @@ fn passes_but_for_errors(suite: &Suite, report: &Report) -> bool {
         ..CaseResult::default()
     };
     Report::new(suite, report.subject.clone(), report.results.iter().map(at_best).collect(), report.started_at).passed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_evaluation_waits_for_its_revision_however_long_the_replica_has_run() {
+        let (mut unprepared, start) = (Unprepared::default(), Instant::now());
+        assert_eq!(unprepared.due([("old", false), ("ready", true)].into_iter(), start), ["ready"]);
+        assert_eq!(unprepared.due([("old", false), ("new", false)].into_iter(), start + PATIENCE), ["old"]);
+    }
 }
