@@ -166,7 +166,7 @@ pub struct AccountChange {
     pub disabled: Option<bool>,
 }
 
-/// For an address that has an account, accepting sets a new password.
+/// Accepting resets an invited user's password. Someone who registered keeps their account only by giving its password.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewInvitation {

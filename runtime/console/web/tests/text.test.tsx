@@ -11,6 +11,11 @@ test("HTML in Markdown stays text", () => {
   expect(html("<script>alert(1)</script>\n\n**Hi** <b onclick=x>")).toMatch(/&lt;script&gt;.*<strong>Hi.*&lt;b /s);
 });
 
+test("Markdown changes no number", () => {
+  for (const text of ["2*3*4 = 24", "2**3 + 4**2", "5~10 days or 15~20 days"]) expect(html(text)).toContain(text);
+  expect(html("*Yes*, **25** days, not ~~20~~")).toMatch(/<em>Yes.*<strong>25.*<del>20/);
+});
+
 test("no image is loaded", () => {
   expect(html("![chart](https://example.com/a.png) ![b][c]\n\n[c]: data:image/png;base64,AA")).not.toMatch(
     /<img|<link/,

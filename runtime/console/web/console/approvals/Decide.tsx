@@ -2,7 +2,7 @@ import { Check, Info, X } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { path } from "../../src/api/client";
 import { useChange } from "../../src/api/hooks";
-import { MAX_REASON_BYTES } from "../../src/chat/Approvals";
+import { isReasonTooLong, MAX_REASON_BYTES } from "../../src/chat/Approvals";
 import { ErrorNotice } from "../../src/ui/Notice";
 import { conditionOf, objectRoute, type KubeObject, type Verdict } from "../data/objects";
 import { useCan, useConsole } from "../data/session";
@@ -40,7 +40,7 @@ export function Decide({ object, request, isShown }: Props): ReactNode {
   }
 
   const isOwn = request.forbidSelfApproval && request.requestedBy === user;
-  const isTooLong = new Blob([reason.trim()]).size > MAX_REASON_BYTES;
+  const isTooLong = isReasonTooLong(reason.trim());
   const isReady = !decide.isPending && !isTooLong;
   // The second half of a double click was not meant for a request that has just appeared.
   const press = (verdict: Verdict) => (event: { detail: number }) => event.detail < 2 && decide.mutate(verdict);

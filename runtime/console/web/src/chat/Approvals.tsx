@@ -2,10 +2,11 @@ import { Clock, ShieldQuestionMark } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { Answer, AwaitedApproval, Decision } from "../api/types";
 import { Exactly } from "../ui/Exactly";
-import { Field, Form } from "../ui/Form";
+import { Field, Form, type Values } from "../ui/Form";
 import { dateTime, visible } from "../ui/format";
 
 export const MAX_REASON_BYTES = 256;
+export const isReasonTooLong = (reason: string): boolean => new Blob([reason]).size > MAX_REASON_BYTES;
 
 interface Props {
   reply: Answer;
@@ -18,6 +19,10 @@ export function Approvals({ reply: { approvals = [] }, decide, cancel }: Props):
   const own = approvals.filter((approval) => approval.byRequester);
   const others = approvals.filter((approval) => !approval.byRequester);
   const digests = own.map((approval) => approval.digest);
+  const reject = async ({ reason }: Values) => {
+    if (isReasonTooLong(reason ?? "")) throw new Error(`the reason may have ${MAX_REASON_BYTES} bytes at most`);
+    await decide({ verdict: "Reject", digests, reason });
+  };
   return (
     <>
       {own.length > 0 && (
@@ -29,11 +34,7 @@ export function Approvals({ reply: { approvals = [] }, decide, cancel }: Props):
             <Request key={position} {...approval} />
           ))}
           {isRejecting ? (
-            <Form
-              className="inline"
-              submit="Reject"
-              onSubmit={({ reason }) => decide({ verdict: "Reject", digests, reason })}
-            >
+            <Form className="inline" submit="Reject" onSubmit={reject}>
               <Field label="Reason (optional)" name="reason" required={false} maxLength={MAX_REASON_BYTES} autoFocus />
               <button type="button" onClick={() => setRejecting(false)}>
                 Back

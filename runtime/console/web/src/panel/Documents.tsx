@@ -6,7 +6,7 @@ import type { DocumentEntry, KnowledgeOverview, SourceStatus } from "../api/type
 import { Card, Row } from "../ui/Card";
 import { Confirm } from "../ui/Dialog";
 import { Field } from "../ui/Form";
-import { counted, date } from "../ui/format";
+import { counted, day } from "../ui/format";
 import { ErrorNotice, Loaded } from "../ui/Notice";
 
 const MAX_FILE_MIB = 32;
@@ -106,7 +106,7 @@ function Files({
   const detail = (file: DocumentEntry) =>
     file.skipped
       ? `Not read: ${file.skipped}`
-      : counted(file.chunks, "passage") + (file.date ? ` · ${date(file.date)}` : "");
+      : counted(file.chunks, "passage") + (file.date ? ` · ${day(file.date)}` : "");
   return (
     <>
       {(files.length > SHOWN || filter) && (

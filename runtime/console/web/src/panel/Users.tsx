@@ -24,8 +24,8 @@ export function Users(): ReactNode {
 
 function Invitations(): ReactNode {
   const open = useRead<{ invitations: Invitation[] }>("invitations");
-  const invite = useChange((api, values: Values) =>
-    api.call<Invitation & { link: string }>("POST", "invitations", values),
+  const invite = useChange((api, { email, role }: Values) =>
+    api.call<Invitation & { link: string }>("POST", "invitations", { email, role: role || undefined }),
   );
   const withdraw = useChange(async (api, id: string) => {
     await api.call("DELETE", path`invitations/${id}`);
@@ -34,11 +34,12 @@ function Invitations(): ReactNode {
   return (
     <Card
       title="Invitations"
-      about="You get a link to send them. For someone who has an account, it sets a new password."
+      about="You get a link to send them. It resets an invited user's password. Someone who registered keeps their account only by accepting with its password."
     >
       <Form className="inline" submit="Invite" onSubmit={invite.mutateAsync}>
         <Field label="Email" name="email" type="email" />
         <Choice label="Role" name="role">
+          <option value="">As now, or Member</option>
           <RoleOptions />
         </Choice>
       </Form>

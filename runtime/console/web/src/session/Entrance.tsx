@@ -124,6 +124,7 @@ function Invitation({ token, branding, enter }: Props & { token: string }): Reac
       <p className="muted">You are invited as {invited.role === "Owner" ? "an owner" : "a member"}.</p>
       <Field label="Email" value={invited.email} readOnly autoComplete="username" />
       <NewPassword label="Choose a password" name="password" />
+      <p className="muted">If you registered with this address, enter that password to keep your conversations.</p>
     </Form>
   );
 }

@@ -21,7 +21,13 @@ export async function arrive(branding: Branding): Promise<Arrival> {
     return { error };
   }
   if (session) keepToken(branding, session.token);
-  return { session: session ?? (await resume(branding, "token")) ?? (await visit(branding)) };
+  session ??= await resume(branding, "token");
+  try {
+    return { session: session ?? (await visit(branding)) };
+  } catch (error) {
+    // Members can sign in while visitors are turned away.
+    return { error };
+  }
 }
 
 export function keepToken({ agent }: Branding, token: string | undefined): void {

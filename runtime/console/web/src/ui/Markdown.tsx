@@ -1,6 +1,6 @@
 import type { Parent, PhrasingContent, RootContent } from "mdast";
 import { createContext, memo, use, type ReactNode } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
+import ReactMarkdown, { type Components, type Options } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Boundary } from "./Boundary";
 
@@ -57,8 +57,25 @@ function markCitations(parent: Parent, count: number): void {
   });
 }
 
+/** Stars that follow a letter or digit are arithmetic: `2*3*4` must not read as 234. */
+function keepProducts(parent: Parent, source: string): void {
+  parent.children = parent.children.map((node) => {
+    const [start = 0, end] = [node.position?.start.offset, node.position?.end.offset];
+    if ((node.type === "emphasis" || node.type === "strong") && /[a-z\d)]/i.test(source.charAt(start - 1))) {
+      return { type: "text", value: source.slice(start, end) };
+    }
+    if ("children" in node) keepProducts(node, source);
+    return node;
+  });
+}
+
 const Rendered = memo(function Rendered({ text, citations }: { text: string; citations: number }) {
-  const plugins = [remarkGfm, () => (tree: Parent) => markCitations(tree, citations)];
+  const plugins: Options["remarkPlugins"] = [
+    // One tilde marks a range, as in `5~10 days`.
+    [remarkGfm, { singleTilde: false }],
+    () => (tree: Parent) => keepProducts(tree, text),
+    () => (tree: Parent) => markCitations(tree, citations),
+  ];
   return (
     <ReactMarkdown remarkPlugins={plugins} components={COMPONENTS} urlTransform={safeUrl}>
       {text}

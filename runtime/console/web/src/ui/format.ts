@@ -1,8 +1,11 @@
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 const DATE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const RELATIVE = new Intl.RelativeTimeFormat("en");
 
 export const date = (timestamp: string): string => DATE.format(new Date(timestamp));
+/** For a day with no time, which is stored as its midnight in UTC. */
+export const day = (timestamp: string): string => DAY.format(new Date(timestamp));
 export const dateTime = (timestamp: string): string => DATE_TIME.format(new Date(timestamp));
 export const number = (value: number): string => value.toLocaleString();
 export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
