@@ -179,7 +179,9 @@ fn a_judge_cannot_pass_a_wrong_number_or_waffle() {
 fn a_page_needs_no_second_source_only_if_the_user_gave_its_whole_address() {
     let origin = |address: &str| evidence::from_page(&format!("{address}\nText"), "Read bank.example.com.").origin;
     assert_eq!(origin("https://bank.example.com/"), Origin::Tool);
-    for address in ["https://k.example.com/", "https://bank.example.co/", "https://bank.example/"] {
+    for address in
+        ["https://k.example.com/", "https://example.com/", "https://bank.example.co/", "https://bank.example/"]
+    {
         assert_eq!(origin(address), Origin::Web, "{address}");
     }
 }

@@ -75,9 +75,11 @@ pub struct FinishedCall<'a> {
 pub fn from_calculation(call: &FinishedCall<'_>, question: &str, given: &Given) -> Option<Piece> {
     let (expression, value) = (call.arguments["expression"].as_str()?, call.result);
     let operands = values(expression);
+    // `140 * 1` only repeats a number, but `30 - 15` works one out.
+    let combines = operands.iter().filter(|operand| ![0.0, 1.0].contains(*operand) && given.has_number(**operand));
     let is_derived = operands.iter().any(|operand| given.has_number(*operand))
         && operands.iter().all(|operand| given.has_number(*operand) || CONSTANTS.contains(operand))
-        && !value.parse::<f64>().is_ok_and(|result| operands.contains(&result));
+        && (combines.count() > 1 || !value.parse::<f64>().is_ok_and(|result| operands.contains(&result)));
     let asked = sentences(question).filter(|sentence| sentence.ends_with('?')).last();
     let answered = asked.map(|asked| statement(asked, value)).unwrap_or_default();
     let text = format!("{expression} is {value}. The result, in total, is {value}. {answered}");
@@ -196,6 +198,7 @@ mod tests {
         for (expression, result, counts) in [
             ("3 * 140", "420", true),
             ("round(3 * 140 * 1.19, 2)", "499.8", true),
+            ("max(140, 19)", "140", true),
             ("99", "99", false),
             ("140 - 41", "99", false),
             ("100 - 1", "99", false),

@@ -88,12 +88,13 @@ pub fn from_page(result: &str, message: &str) -> Piece {
     Piece::new(if is_named { Origin::Tool } else { Origin::Web }, address, text)
 }
 
-/// Whether `message` has `address` whole: `bank.example.com` doesn't name `k.example.co`.
+/// Whether `message` has `address` whole: `bank.example.com` names neither `example.com` nor `bank.example.co`.
 fn names(message: &str, address: &str) -> bool {
     let is_in_name = |character: char| character.is_alphanumeric() || character == '-';
     message.match_indices(address).any(|(at, _)| {
-        let after = &message[at + address.len()..];
-        !message[..at].ends_with(is_in_name) && !after.trim_start_matches('.').starts_with(is_in_name)
+        let (before, after) = (message[..at].trim_end_matches("www."), &message[at + address.len()..]);
+        !before.trim_end_matches(['.', '@']).ends_with(is_in_name)
+            && !after.trim_start_matches('.').starts_with(is_in_name)
     })
 }
 
