@@ -5,7 +5,7 @@ use std::{borrow::Cow, cmp::Reverse, collections::BTreeSet};
 use bridle_crds::model_route::{
     RolloutSpec,
     rollout::RolloutStep,
-    status::{Analysis, MAX_NAMESPACE_RESULTS, NamespaceResult, RolloutStatus, Signal, SignalVerdict},
+    status::{Analysis, MAX_NAMESPACE_RESULTS, NamespaceResult, RolloutPhase, RolloutStatus, Signal, SignalVerdict},
 };
 use bridle_protocol::rollout::{Arms, OTHER_NAMESPACES, TrialSamples};
 
@@ -50,6 +50,7 @@ pub struct Case<'a> {
     /// Over all namespaces but the one that is held back.
     total: Arms,
     risk: f64,
+    is_recent: bool,
 }
 
 impl<'a> Case<'a> {
@@ -69,7 +70,8 @@ impl<'a> Case<'a> {
     /// The same step, judged by its latest requests only.
     pub fn recent(&self) -> Option<Self> {
         let samples = Cow::Borrowed(self.observed.recent(self.trial)?);
-        Some(Self::new(self.spec, self.rollout, self.observed, (self.step, self.trial), samples, RECENT_RISK))
+        let case = Self::new(self.spec, self.rollout, self.observed, (self.step, self.trial), samples, RECENT_RISK);
+        Some(Self { is_recent: true, ..case })
     }
 
     fn new(
@@ -88,7 +90,7 @@ impl<'a> Case<'a> {
             }
         }
         let total = total_without(&samples, &[rollout.held_back.as_deref()]);
-        Self { spec, rollout, observed, step, trial, samples, total, risk }
+        Self { spec, rollout, observed, step, trial, samples, total, risk, is_recent: false }
     }
 
     pub fn candidate_requests(&self) -> u64 {
@@ -142,7 +144,11 @@ impl<'a> Case<'a> {
         self.observed.trials.0.range(self.rollout.attempt..).flat_map(|(_, samples)| &samples.0)
     }
 
+    /// A wave of one namespace has no others to go on with, and the route's owner chose it as the judge.
     fn has_several_tenants(&self) -> bool {
+        if self.step.canary.as_ref().is_some_and(|canary| canary.namespaces.len() == 1) {
+            return false;
+        }
         let requests = |name: &String| -> u64 {
             let arms = self.observed.trials.0.values().filter_map(|samples| samples.0.get(name));
             arms.map(|arms| arms.stable.requests + arms.candidate.requests).sum()
@@ -194,7 +200,7 @@ impl<'a> Case<'a> {
     }
 
     fn missed_objective(&self) -> Option<Finding> {
-        let level = if self.risk == RECENT_RISK { objectives::PROVEN_LATELY } else { objectives::PROVEN };
+        let level = if self.is_recent { objectives::PROVEN_LATELY } else { objectives::PROVEN };
         let message = objectives::missed(self.spec.objectives.as_ref()?, &self.total.candidate, level)?;
         Some(Finding::Harm { reason: "ObjectiveMissed", message })
     }
@@ -258,9 +264,15 @@ impl<'a> Case<'a> {
     }
 }
 
-/// The figures and intervals of the latest step that sent requests to the candidate.
+/// The figures and intervals that rolled the candidate back, or else those of the latest step that sent it requests.
 pub fn analyse(spec: &RolloutSpec, rollout: &RolloutStatus, observed: &Observed) -> Option<Analysis> {
-    Case::all(spec, rollout, observed).next().map(|case| case.analysis())
+    let cases = || Case::all(spec, rollout, observed);
+    let suspects = cases().filter(|_| rollout.phase == RolloutPhase::RolledBack).flat_map(|case| {
+        let recent = case.recent();
+        std::iter::once(case).chain(recent)
+    });
+    let mut deciding = suspects.filter(|case| matches!(case.finding(), Some(Finding::Harm { .. })));
+    deciding.next().or_else(|| cases().next()).map(|case| case.analysis())
 }
 
 fn total_without(samples: &TrialSamples, left_out: &[Option<&str>]) -> Arms {

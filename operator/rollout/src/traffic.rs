@@ -33,17 +33,18 @@ pub fn takes_all(step: &RolloutStep) -> bool {
 }
 
 /// Whether the step at `index` must prove the candidate good, and not only find nothing wrong. Proof needs requests on
-/// both models, so it falls to the last step that has them. A later step at weight 100 needs its own only for what that
-/// one could not see: other namespaces, or feedback.
+/// both models, so it falls to the last step that has them, and to the last such canary, as a shadow gets no feedback.
+/// A later step at weight 100 needs its own only for what that one could not see: other namespaces, or feedback.
 pub fn needs_proof(steps: &[RolloutStep], index: usize) -> bool {
     let last_compared = steps.iter().rposition(|step| step.measures() && !takes_all(step));
+    let last_answered = steps.iter().rposition(|step| step.canary.is_some() && !takes_all(step));
     let is_last = !steps.iter().skip(index + 1).any(RolloutStep::measures);
     let is_covered = || {
         let (proven, own) =
             (&steps[last_compared?].canary.as_ref()?.namespaces, &steps[index].canary.as_ref()?.namespaces);
         Some(proven.is_empty() || !own.is_empty() && own.iter().all(|namespace| proven.contains(namespace)))
     };
-    last_compared == Some(index) || is_last && is_covered() != Some(true)
+    [last_compared, last_answered].contains(&Some(index)) || is_last && is_covered() != Some(true)
 }
 
 pub fn step_name(step: &RolloutStep) -> String {

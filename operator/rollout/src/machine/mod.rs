@@ -156,7 +156,11 @@ impl Machine<'_> {
     }
 
     fn start(&mut self) {
-        let again = if self.state.walking().is_some() { "the spec changed, so starting over: " } else { "" };
+        let again = match self.state.phase() {
+            Some(phase) if phase.is_walking() => "the spec changed, so starting over: ",
+            Some(RolloutPhase::Baking) => "the spec changed, so the bake ends early: ",
+            _ => "",
+        };
         self.open_attempt();
         let (model, steps) = (self.input.model, self.input.spec.steps.len());
         self.tell("RolloutStarted", format!("{again}rolling out {model} in {steps} steps"));

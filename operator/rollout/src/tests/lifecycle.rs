@@ -112,6 +112,8 @@ fn a_canary_that_goes_bad_after_a_long_wait_for_approval_is_out_at_once() {
         assert_eq!(world.phase(), AwaitingApproval);
         (0..requests / 100).for_each(|_| world.send(100, bad));
         assert_eq!(world.phase(), RolledBack);
+        let signals = &world.rollout().analysis.as_ref().unwrap().signals;
+        assert!(signals.iter().any(|signal| signal.verdict == SignalVerdict::Beyond), "{signals:?}");
     }
 }
 
@@ -255,6 +257,7 @@ fn a_step_with_all_the_traffic_needs_proof_of_what_no_earlier_step_saw() {
     for (steps, expected) in [
         ("[{shadow: {}}, {canary: {weight: 9}}, {canary: {weight: 100}}]", vec![false, true, false]),
         ("[{shadow: {}}, {canary: {weight: 100}}]", vec![true, true]),
+        ("[{canary: {weight: 9}}, {shadow: {}}]", vec![true, true]),
         ("[{canary: {weight: 9, namespaces: [dev]}}, {canary: {weight: 100}}]", vec![true, true]),
         ("[{canary: {weight: 100, namespaces: [dev]}}, {canary: {weight: 100}}]", vec![false, true]),
     ] {

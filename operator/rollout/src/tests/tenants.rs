@@ -60,6 +60,16 @@ fn many_small_tenants_decide_together() {
 }
 
 #[test]
+fn bad_feedback_from_a_wave_of_one_namespace_rolls_it_back() {
+    let mut world = World::new(spec("steps: [{shadow: {}}, {canary: {weight: 50, namespaces: [dev]}}]"), 1);
+    for _ in 0..30 {
+        world.send_to("shop", 100, USUAL, USUAL);
+        world.send_to("dev", 100, USUAL, POOR);
+    }
+    assert_eq!(world.standing(), (RolledBack, "QualityDropped", "old"));
+}
+
+#[test]
 fn waves_move_namespace_by_namespace() {
     let mut world = World::new(spec("steps: [{canary: {weight: 50, namespaces: [dev]}}, {canary: {weight: 50}}]"), 1);
     world.send_to("shop", 2000, USUAL, USUAL);

@@ -80,6 +80,11 @@ impl World {
         };
         let outcome = decide(self.state.clone(), input);
         self.state = outcome.state;
+        // As in the operator, the figures of a rollback come from the samples that decided it.
+        let fallen = self.state.rollout.as_mut().filter(|rollout| rollout.phase == RolloutPhase::RolledBack);
+        if let Some(rollout) = fallen.filter(|rollout| rollout.analysis.is_none()) {
+            rollout.analysis = analyse(&self.spec, rollout, &observed);
+        }
         self.events.extend(outcome.events);
         outcome.refusals
     }
