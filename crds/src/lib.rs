@@ -31,6 +31,7 @@ mod reference;
 pub mod revision;
 pub mod run_once;
 pub mod sandbox;
+mod schema;
 pub mod suite;
 pub mod ticket;
 pub mod workflow;

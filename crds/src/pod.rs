@@ -15,14 +15,17 @@ pub fn fault(pod: &Pod) -> Option<String> {
     if status.phase.as_deref() == Some("Failed") && status.reason.is_some() {
         return Some(format!("failed: {}: {}", text(&status.reason), text(&status.message)));
     }
-    status.container_statuses.iter().flatten().find_map(container_fault)
+    let mut starting = status.init_container_statuses.iter().flatten().filter(|container| !container.ready);
+    starting.find_map(container_fault).or_else(|| status.container_statuses.iter().flatten().find_map(container_fault))
 }
 
 fn container_fault(container: &ContainerStatus) -> Option<String> {
     let ended =
         [&container.state, &container.last_state].into_iter().flatten().find_map(|state| state.terminated.as_ref());
     let waiting = container.state.as_ref().and_then(|state| state.waiting.as_ref());
-    let stuck = waiting.filter(|waiting| !matches!(text(&waiting.reason), "ContainerCreating" | "CrashLoopBackOff"));
+    let stuck = waiting.filter(|waiting| {
+        !matches!(text(&waiting.reason), "ContainerCreating" | "PodInitializing" | "CrashLoopBackOff")
+    });
     if let Some(stuck) = stuck {
         return Some(format!("can't start: {}: {}", text(&stuck.reason), text(&stuck.message)));
     }

@@ -38,7 +38,10 @@ pub struct Reference {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct References {
     pub config_maps: Vec<Reference>,
+    /// The Secrets that the runtime reads.
     pub secrets: Vec<Reference>,
+    /// Those that go only to workers and sandboxes, so the runtime gets no right to them.
+    pub pod_secrets: Vec<Reference>,
     pub routes: Vec<Reference>,
     pub agents: Vec<Reference>,
     pub workflows: Vec<Reference>,
@@ -62,6 +65,14 @@ impl References {
 
     pub fn secret(&mut self, path: impl Into<String>, name: impl Into<String>) {
         self.secrets.push(Reference { path: path.into(), name: name.into() });
+    }
+
+    pub fn pod_secret(&mut self, path: impl Into<String>, name: impl Into<String>) {
+        self.pod_secrets.push(Reference { path: path.into(), name: name.into() });
+    }
+
+    pub fn all_secrets(&self) -> impl Iterator<Item = &Reference> {
+        self.secrets.iter().chain(&self.pod_secrets)
     }
 
     pub fn route(&mut self, path: impl Into<String>, name: impl Into<String>) {
@@ -112,5 +123,35 @@ impl fmt::Debug for Inputs {
             .field("config_maps", &self.config_maps.keys())
             .field("secrets", &self.secrets.keys())
             .finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use crate::{AgentSpec, WorkflowSpec};
+
+    #[test]
+    fn the_runtime_reads_no_secret_that_only_a_pod_needs() {
+        let sandbox = json!({"image": "busybox", "imagePullSecret": {"name": "pull"}});
+        let repository = json!({"url": "https://example.com/a.git", "secretRef": {"name": "git"}});
+        let task =
+            json!({"repository": repository, "issue": "It fails.", "sandbox": {"image": "busybox", "test": ["true"]}});
+        let workflow = json!({"steps": [{"name": "fix", "codingTask": task}]});
+        let agent = json!({"tools": [{"name": "shell", "sandbox": sandbox}]});
+        for (references, name) in [
+            (from_value::<WorkflowSpec>(workflow).unwrap().references(), "git"),
+            (from_value::<AgentSpec>(agent).unwrap().references(), "pull"),
+        ] {
+            assert!(references.secrets.is_empty());
+            assert_eq!(references.all_secrets().map(|secret| secret.name.as_str()).collect::<Vec<_>>(), [name]);
+        }
+    }
+
+    #[test]
+    fn a_password_belongs_in_a_secret_and_not_in_a_sources_url() {
+        let agent = json!({"knowledge": [{"name": "docs", "git": {"url": "https://me:secret@example.com/a.git"}}]});
+        assert_eq!(from_value::<AgentSpec>(agent).unwrap().check()[0].path, "spec.knowledge[0].git.url");
     }
 }

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Duration, FieldError, LocalRef, reference::OBJECT_NAME};
+use crate::{Duration, FieldError, LocalRef, References, reference::OBJECT_NAME};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(6 * 3600);
 const MAX_ENV_BYTES: usize = 64 * 1024;
@@ -129,6 +129,12 @@ impl SandboxSpec {
     pub fn subfolder(&self) -> &str {
         let relative = self.workdir.as_deref().filter(|path| !path.starts_with('/') && *path != ".");
         relative.map_or("", |path| path.trim_start_matches("./").trim_end_matches('/'))
+    }
+
+    pub(crate) fn references(&self, path: &str, into: &mut References) {
+        if let Some(secret) = &self.image_pull_secret {
+            into.pod_secret(format!("{path}.imagePullSecret"), &secret.name);
+        }
     }
 
     /// The faults that the schema can't see. `path` is this spec's, such as `spec.sandbox`.

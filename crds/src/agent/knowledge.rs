@@ -3,6 +3,7 @@
 use kube::KubeSchema;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::tool::{SecretValue, check_headers, check_url};
 use crate::{Duration, FieldError, LocalRef, References};
@@ -145,6 +146,10 @@ impl KnowledgeSource {
         let mut errors = Vec::new();
         if self.interval.is_some_and(|interval| interval < SHORTEST_INTERVAL) {
             errors.push(FieldError::new(format!("{path}.interval"), format!("must be at least {SHORTEST_INTERVAL}")));
+        }
+        // It would be copied into a revision, which is no place for a secret.
+        if self.git.as_ref().is_some_and(|git| Url::parse(git.url.trim()).is_ok_and(|url| url.password().is_some())) {
+            errors.push(FieldError::new(format!("{path}.git.url"), "must hold no password: use secretRef"));
         }
         if let Some(web) = &self.url {
             let pages = web.pages.iter().enumerate().map(|(index, page)| (format!("pages[{index}]"), page));

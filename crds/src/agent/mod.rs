@@ -184,6 +184,7 @@ impl AgentSpec {
         let tools = self.tools.iter().enumerate().flat_map(|(index, tool)| tool.check(&format!("spec.tools[{index}]")));
         let tools = tools.chain(self.chat.iter().flat_map(ChatSpec::check));
         let tools = tools.chain(self.memory.iter().flat_map(|memory| memory.check(self.model_ref.is_some())));
+        let tools = tools.chain(self.check_release());
         let sources = self.knowledge.iter().enumerate();
         sources.flat_map(|(index, source)| source.check(&format!("spec.knowledge[{index}]"))).chain(tools).collect()
     }

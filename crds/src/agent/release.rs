@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::AgentSpec;
-use crate::{Duration, LocalRef, References};
+use crate::{Duration, FieldError, LocalRef, References};
 
 /// Condition: the calibration is in force. While it is `False` the Agent abstains.
 pub const CALIBRATED: &str = "Calibrated";
@@ -182,6 +182,22 @@ impl AgentSpec {
         self.release.as_ref().and_then(|release| release.grounding).unwrap_or(default)
     }
 
+    /// Without knowledge, grounding is off by default, and its settings would make an Agent look guarded.
+    pub(super) fn check_release(&self) -> Option<FieldError> {
+        let is_unguarded = self.model_ref.is_some() && self.knowledge.is_empty();
+        let release = self.release.as_ref().filter(|release| is_unguarded && release.grounding.is_none())?;
+        let settings = [
+            ("judgeRef", release.judge_ref.is_some()),
+            ("minSupport", release.min_support.is_some()),
+            ("highRisk", release.high_risk.is_some()),
+            ("repair", release.repair.is_some()),
+            ("deliberation", release.deliberation.is_some()),
+        ];
+        let (field, _) = settings.into_iter().find(|(_, is_set)| *is_set)?;
+        let message = "needs grounding, which is off for an Agent with no knowledge: set release.grounding";
+        Some(FieldError::new(format!("spec.release.{field}"), message))
+    }
+
     /// The settings of the evidence stage, if it runs.
     pub fn evidence(&self) -> Option<EvidenceSpec> {
         match self.release.as_ref().and_then(|release| release.evidence.clone()) {
@@ -197,5 +213,22 @@ impl AgentSpec {
     /// Whether the local entailment model checks its drafts. The reader's answers are quotations, and need no check.
     pub fn needs_local_verifier(&self) -> bool {
         self.model_ref.is_some() && self.grounding() != Grounding::Disabled && self.judge().is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn settings_of_grounding_are_refused_while_it_is_off_by_default() {
+        let faults = |release| {
+            let spec = json!({"modelRef": {"name": "chat"}, "release": release});
+            serde_json::from_value::<AgentSpec>(spec).unwrap().check()
+        };
+        assert_eq!(faults(json!({"minSupport": 0.9}))[0].path, "spec.release.minSupport");
+        assert!(faults(json!({"minSupport": 0.9, "grounding": "Required"})).is_empty());
     }
 }

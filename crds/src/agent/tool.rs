@@ -142,6 +142,9 @@ impl ToolSpec {
         if let Some(key) = self.web_search.as_ref().and_then(|search| search.api_key_secret_ref.as_ref()) {
             into.secret(format!("{path}.webSearch.apiKeySecretRef"), &key.name);
         }
+        if let Some(sandbox) = &self.sandbox {
+            sandbox.references(&format!("{path}.sandbox"), into);
+        }
         let http = self.http.iter().map(|http| ("http.headersFrom", &http.headers_from));
         let mcp =
             self.mcp.iter().flat_map(|mcp| [("mcp.headersFrom", &mcp.headers_from), ("mcp.envFrom", &mcp.env_from)]);

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    repository::{Repository, Transport},
+    repository::Repository,
     sandbox::{Coverage, SecretVariable, Setup, TaskSandbox},
     status::{CodingTaskStatus, GateStatus, GateVerdict, MAX_GATES_LISTED, PatchStatus},
 };
@@ -310,7 +310,7 @@ impl CodingTaskSpec {
 
     pub fn references(&self, path: &str, into: &mut References) {
         if let Some(secret) = &self.repository.secret_ref {
-            into.secret(format!("{path}.repository.secretRef"), &secret.name);
+            into.pod_secret(format!("{path}.repository.secretRef"), &secret.name);
         }
         if let Some(route) = &self.model_ref {
             into.route(format!("{path}.modelRef"), &route.name);
@@ -321,9 +321,7 @@ impl CodingTaskSpec {
         for (index, variable) in self.sandbox.setup.iter().flat_map(|setup| &setup.env_from).enumerate() {
             into.secret(format!("{path}.sandbox.setup.envFrom[{index}].secretKeyRef"), &variable.secret_key_ref.name);
         }
-        if let Some(secret) = &self.sandbox.spec.image_pull_secret {
-            into.secret(format!("{path}.sandbox.imagePullSecret"), &secret.name);
-        }
+        self.sandbox.spec.references(&format!("{path}.sandbox"), into);
         self.approval.policy().references(&format!("{path}.approval"), into);
     }
 }

@@ -23,14 +23,14 @@ pub struct Repository {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Transport {
+enum Transport {
     Http,
     Ssh,
 }
 
 impl Repository {
     /// The error is a message for the spec's author.
-    pub fn transport(&self) -> Result<Transport, &'static str> {
+    fn transport(&self) -> Result<Transport, &'static str> {
         const FORMS: &str = "must be an https, http or ssh URL, or of the form user@host:path";
         if self.url.starts_with('-') || self.url.contains(|c: char| c.is_whitespace() || c.is_control()) {
             return Err(FORMS);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::FieldError;
+use crate::{FieldError, schema::any_object};
 
 const DIGEST_PATTERN: &str = "^sha256:[0-9a-f]{64}$";
 const MAX_SETTINGS_BYTES: usize = 2048;
@@ -50,10 +50,6 @@ pub struct LineageStatus {
     pub model: String,
     #[serde(flatten)]
     pub record: Lineage,
-}
-
-fn any_object(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 
 impl Lineage {

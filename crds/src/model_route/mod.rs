@@ -164,6 +164,11 @@ impl ModelRouteSpec {
         if self.budget.is_some() && self.backends().all(|(_, backend)| backend.price.is_none()) {
             errors.push(FieldError::new("spec.budget", "limits nothing until a backend has a price"));
         }
+        let objectives = self.rollout.as_ref().and_then(|rollout| rollout.objectives.as_ref());
+        if objectives.is_some_and(|objectives| objectives.cost_per_request.is_some()) && self.primary.price.is_none() {
+            let message = "limits nothing until primary has a price";
+            errors.push(FieldError::new("spec.rollout.objectives.costPerRequest", message));
+        }
         errors.extend(self.rollout.iter().flat_map(|rollout| rollout.check("spec.rollout")));
         errors
     }
@@ -187,6 +192,14 @@ mod tests {
         let mut spec = json!({"allowedNamespaces": ["*"], "primary": primary});
         spec.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         serde_json::from_value(spec).unwrap()
+    }
+
+    #[test]
+    fn an_objective_for_cost_needs_a_price() {
+        let mut route = spec(json!({"rollout": {"objectives": {"costPerRequest": 0.01}}}));
+        assert!(route.check().is_empty());
+        route.primary.price = None;
+        assert_eq!(route.check()[0].path, "spec.rollout.objectives.costPerRequest");
     }
 
     #[test]

@@ -14,7 +14,7 @@ mod timetable;
 use std::collections::{BTreeMap, BTreeSet};
 
 use kube::{CustomResource, KubeSchema};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -29,7 +29,11 @@ pub use self::{
     step::{LoopSpec, OnSetback, Requirement, RetrySpec, StepKind, StepSpec},
     timetable::Timetable,
 };
-use crate::{Duration, FieldError, References, agent::ToolSpec};
+use crate::{
+    Duration, FieldError, References,
+    agent::ToolSpec,
+    schema::{any_object, any_value},
+};
 
 pub const MAX_STEPS: usize = 2000;
 const MAX_TIMEOUT: Duration = Duration::from_secs(2160 * 3600);
@@ -106,14 +110,6 @@ impl<T: Into<String>> From<T> for Text {
     fn from(text: T) -> Self {
         Self(text.into())
     }
-}
-
-fn any_object(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
-}
-
-fn any_value(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"x-kubernetes-preserve-unknown-fields": true})
 }
 
 fn check_timeout(path: &str, timeout: Option<Duration>) -> Option<FieldError> {

@@ -275,6 +275,9 @@ impl StepSpec {
         if let Some(route) = self.model.as_ref().and_then(|model| model.route.as_ref()) {
             into.route(format!("{path}.model.route"), route);
         }
+        if let Some(sandbox) = &self.sandbox {
+            sandbox.spec.references(&format!("{path}.sandbox"), into);
+        }
         if let Some(task) = &self.coding_task {
             task.references(&format!("{path}.codingTask"), into);
         }

@@ -41,7 +41,7 @@ pub async fn run(context: Arc<Context>) {
         fan_out(tasks.changes(), move |_| refs(&waiting.next_in_line())),
         served_by(&workers.jobs, tasks),
         served_by(&context.pods, tasks),
-        users(&context.usable_secrets, tasks, |all| all.secrets),
+        users(&context.usable_secrets, tasks, |all| all.all_secrets().cloned().collect()),
         users(&context.routes, tasks, |all| all.routes),
     ]);
     tokio::join!(

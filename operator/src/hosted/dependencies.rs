@@ -45,7 +45,7 @@ pub fn trouble_in(context: &Context, namespace: &str, references: &References) -
     };
     let route =
         |reference: &Reference| route_trouble(reference, context.routes.get(&reference.name).as_deref(), namespace);
-    references.secrets.iter().find_map(secret).or_else(|| references.routes.iter().find_map(route))
+    references.all_secrets().find_map(secret).or_else(|| references.routes.iter().find_map(route))
 }
 
 fn route_trouble(Reference { path, name }: &Reference, route: Option<&ModelRoute>, namespace: &str) -> Option<Health> {
@@ -73,7 +73,7 @@ fn route_aspect(route: &ModelRoute) -> (Option<i64>, Option<(String, String)>) {
 
 pub fn triggers<K: Hosted + Watched>(context: &Context, objects: &Cache<K>) -> Vec<Triggers<K>> {
     vec![
-        users(&context.usable_secrets, objects, |all| all.secrets),
+        users(&context.usable_secrets, objects, |all| all.all_secrets().cloned().collect()),
         users_of(changes_in(&context.routes, route_aspect), objects, |all| all.routes),
         users_of(changes_in(&context.agents, |_| ()), objects, |all| all.agents),
         dependents_of(

@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
             let key_path = field::child(field::ancestors(&reference.path).nth(1).unwrap_or_default(), "key");
             self.key(document, &key_path, "ConfigMap", Some(namespace), &reference.name);
         }
-        for reference in &references.secrets {
+        for reference in references.all_secrets() {
             let secret = self.secret(document, reference, Some(namespace));
             if secret.is_some_and(|secret| !secret.is_labelled(names::USABLE)) {
                 let message = format!("Secret {} needs the label {}: \"true\"", reference.name, names::USABLE);

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kube::KubeSchema;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{SecretValue, Template};
-use crate::FieldError;
+use crate::{FieldError, schema::any_object};
 
 const MAX_JSON_BYTES: usize = 16 * 1024;
 /// Headers that decide where a request goes or where it ends.
@@ -68,10 +68,6 @@ pub enum BodyFormat {
     #[serde(rename = "JSON")]
     Json,
     Form,
-}
-
-fn any_object(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 
 impl HttpTool {
