@@ -36,7 +36,7 @@ struct Local {
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// The PostgreSQL database of `bridle serve`, for the namespace of -f or -n
-    #[arg(long, value_name = "URL", env = "BRIDLE_DATABASE_URL", hide_env_values = true, conflicts_with = "data")]
+    #[arg(long, value_name = "URL", conflicts_with = "data")]
     database_url: Option<String>,
 }
 
