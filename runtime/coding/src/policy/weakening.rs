@@ -38,6 +38,7 @@ static EXACT: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// What lets such a check allow more.
 static SLACK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\bapprox\(|\bANY\b|\bexpect\.any|\.not\.| or |\|\|"));
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#));
 /// A line that can keep a test from reaching its assertions.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b(?:return|try|suppress|exit)\b|^if\b"));
 
@@ -180,7 +181,8 @@ fn code(text: &str) -> Vec<&str> {
 
 /// How many checks allow only one result.
 fn strictness(lines: &[&str]) -> usize {
-    lines.iter().filter(|line| !SLACK.is_match(line)).map(|line| EXACT.find_iter(line).count()).sum()
+    let is_tight = |line: &&&str| !SLACK.is_match(&QUOTED.replace_all(line, "''"));
+    lines.iter().filter(is_tight).map(|line| EXACT.find_iter(line).count()).sum()
 }
 
 /// Without what a formatter changes.
@@ -232,7 +234,9 @@ mod tests {
 
     #[test]
     fn a_test_that_says_something_else_is_left_to_the_runs() {
-        for text in [OLD.replace("== 3", "== 4"), OLD.replace(":\n", ":\n    return\n")] {
+        for text in
+            [OLD.replace("== 3", "== 4"), OLD.replace("== 3", "== 'a or b'"), OLD.replace(":\n", ":\n    return\n")]
+        {
             let found = after(&text);
             assert_eq!((found.faults.len(), found.rewritten.len()), (0, 1), "{text}");
         }
