@@ -37,12 +37,11 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         shutdown.cancelled().await;
         tokio::time::sleep(ENDPOINT_LAG).await;
         closing.cancel();
-        Ok(())
     };
-    tokio::try_join!(
+    tokio::join!(
         close,
         serve_with(listen_everywhere(names::API_PORT).await?, Acceptor::of_pod()?, api, closing.clone()),
         serve(listen_everywhere(names::ADMIN_PORT).await?, admin_router(readiness), closing.clone()),
-    )?;
+    );
     Ok(())
 }

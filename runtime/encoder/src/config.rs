@@ -40,6 +40,10 @@ pub struct Config {
     share_att_key: bool,
     position_biased_input: Option<bool>,
     conv_kernel_size: Option<usize>,
+    /// A list, or one text with bars between.
+    #[serde(default)]
+    pos_att_type: serde_json::Value,
+    pooler_hidden_act: Option<String>,
 }
 
 impl Config {
@@ -47,6 +51,8 @@ impl Config {
     pub fn parse(json: &[u8]) -> Result<Self> {
         let config: Self = serde_json::from_slice(json).map_err(|error| format!("config.json: {error}"))?;
         let is_v3 = config.share_att_key
+            && ["c2p", "p2c"].iter().all(|term| config.pos_att_type.to_string().contains(term))
+            && config.pooler_hidden_act.as_ref().is_none_or(|activation| activation == "gelu")
             && config.position_buckets >= 4
             && config.position_biased_input == Some(false)
             && config.conv_kernel_size.unwrap_or(0) == 0;

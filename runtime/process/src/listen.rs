@@ -58,21 +58,15 @@ pub async fn listen_everywhere(port: u16) -> io::Result<TcpListener> {
 }
 
 /// Serves until `shutdown`, then lets open requests finish for a bounded time.
-pub async fn serve(listener: TcpListener, router: Router, shutdown: CancellationToken) -> io::Result<()> {
-    serve_with(listener, Acceptor::default(), router, shutdown).await
+pub async fn serve(listener: TcpListener, router: Router, shutdown: CancellationToken) {
+    serve_with(listener, Acceptor::default(), router, shutdown).await;
 }
 
 /// [`serve`], for a port that may have TLS.
-pub async fn serve_with(
-    listener: TcpListener,
-    tls: Acceptor,
-    router: Router,
-    shutdown: CancellationToken,
-) -> io::Result<()> {
+pub async fn serve_with(listener: TcpListener, tls: Acceptor, router: Router, shutdown: CancellationToken) {
     // Turns the handlers into routes once, and not for each request.
     let router: Router = router.with_state(());
     serve_requests(listener, tls, shutdown, move |request| router.clone().oneshot(request)).await;
-    Ok(())
 }
 
 /// The token of an `Authorization: Bearer` header.

@@ -14,9 +14,7 @@ use kube::{
     runtime::watcher::{self, Event},
 };
 
-use crate::{Change, Feed, LONGEST_RETRY, Watched};
-
-const RETRY: Duration = Duration::from_millis(500);
+use crate::{Change, FIRST_RETRY, Feed, LONGEST_RETRY, Watched};
 
 /// A namespace, and its watch.
 pub(crate) type Source<K> = (String, BoxStream<'static, watcher::Result<Event<DeserializeGuard<K>>>>);
@@ -65,15 +63,22 @@ impl<K: Watched> Feed<K> {
 
 /// Waits after a failure, without holding up the other namespaces.
 fn paced<K: Watched>(source: Source<K>) -> BoxStream<'static, (String, watcher::Result<Event<DeserializeGuard<K>>>)> {
-    let next = async |((namespace, mut events), pause): (Source<K>, Option<Duration>)| {
-        if let Some(pause) = pause {
-            tokio::time::sleep(pause).await;
+    let next = async |((namespace, mut events), has_failed, delay): (Source<K>, bool, Duration)| {
+        if has_failed {
+            tokio::time::sleep(delay).await;
         }
         let event = events.next().await?;
-        let pause = event.as_ref().err().map(|error| if is_forbidden(error) { LONGEST_RETRY } else { RETRY });
-        Some(((namespace.clone(), event), ((namespace, events), pause)))
+        let delay = match &event {
+            Err(error) if is_forbidden(error) => LONGEST_RETRY,
+            Err(_) => (delay * 2).clamp(FIRST_RETRY, LONGEST_RETRY),
+            // Each try at a list begins with `Init`, so it is no sign of recovery.
+            Ok(Event::Init) => delay,
+            Ok(_) => Duration::ZERO,
+        };
+        let has_failed = event.is_err();
+        Some(((namespace.clone(), event), ((namespace, events), has_failed, delay)))
     };
-    stream::unfold((source, None), next).boxed()
+    stream::unfold((source, false, Duration::ZERO), next).boxed()
 }
 
 fn is_forbidden(error: &watcher::Error) -> bool {

@@ -217,6 +217,7 @@ pub(crate) enum CallState {
     Started(Started),
     Done {
         observation: String,
+        #[serde(default)]
         failed: bool,
     },
 }

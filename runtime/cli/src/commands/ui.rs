@@ -62,7 +62,8 @@ impl Ui {
             opened.inspect_err(|_| note("No browser could be started, so open the link yourself."))
         });
         let router = console.router().route("/", get(async || Redirect::temporary(bridle_ui::PATH)));
-        Ok(bridle_process::serve(listener, router, shutdown).await?)
+        bridle_process::serve(listener, router, shutdown).await;
+        Ok(())
     }
 }
 

@@ -199,10 +199,10 @@ async fn host_all(
         closing.cancel();
     };
     let answer = serve_with(listener, Acceptor::of_pod()?, api, closing.clone());
-    let (served, chatted, ..) = tokio::join!(answer, serve(for_hosts, chat, closing.clone()), close, drain);
+    let _ = tokio::join!(answer, serve(for_hosts, chat, closing.clone()), close, drain);
     // Turns that began while the port was still open.
     let _ = timeout(ROUTING_LAG, host.drain()).await;
-    Ok(served.and(chatted)?)
+    Ok(())
 }
 
 /// A replica that can't reach its database gets no traffic.

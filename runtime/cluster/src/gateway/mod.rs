@@ -70,7 +70,7 @@ pub async fn run(args: Args, traces: Option<&Exporter>) -> anyhow::Result<()> {
         tokio::spawn(async move {
             senders.synced().await;
             let relay = reviewer.guard(relay, move |caller| senders.include(caller));
-            serve_with(listener, tls, relay, CancellationToken::new()).await
+            serve_with(listener, tls, relay, CancellationToken::new()).await;
         });
     }
     let authenticator = Arc::new(ServiceAccounts::new(client, &args.namespace, &args.operator_account));

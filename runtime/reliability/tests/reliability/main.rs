@@ -49,12 +49,12 @@ use crate::{
 };
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../evals/suites/reliability");
-const FILES: [&str; 6] = ["evidence", "answers", "memory", "actions", "gateway", "retrieval"];
 const KINDS: usize = 16;
 
 fn read_cases() -> Vec<Case> {
-    let read = |name| Suite::open(&Path::new(FOLDER).join(format!("{name}.yaml"))).unwrap().cases;
-    FILES.into_iter().flat_map(read).collect()
+    let files: BTreeSet<_> = fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let suites = files.iter().filter(|file| !file.ends_with("guards.yaml"));
+    suites.flat_map(|file| Suite::open(file).unwrap().cases).collect()
 }
 
 async fn run(cases: impl IntoIterator<Item = &Case>, target: &dyn Target) -> Report {

@@ -56,7 +56,8 @@ impl Serve {
             let router = router.merge(console(Backend::Cluster(cluster)).router());
             let listener = listen::bind(&self.listen, &addresses).await?;
             announce(&listener)?;
-            return Ok(bridle_process::serve(listener, router, bridle_process::shutdown_signal()).await?);
+            bridle_process::serve(listener, router, bridle_process::shutdown_signal()).await;
+            return Ok(());
         }
 
         let listener = listen::bind(&self.listen, &addresses).await?;
