@@ -4,10 +4,12 @@ import threading
 from contextlib import suppress
 from random import Random
 
+import httpx
+
 from chaos.effects import record_step, subject_in
 from chaos.history import History
 from chaos.load import SETBACKS, Load, Refused
-from chaos.scene import AGENT, Site
+from chaos.scene import AGENT
 from harness import Object
 from harness.refunds import decision
 
@@ -20,8 +22,8 @@ def subject_of(item: Object) -> str:
     return str(item["spec"].get("inputs", {}).get("order", item["metadata"]["name"]))
 
 
-def look_for_release(site: Site, subject: str, history: History) -> None:
-    reply = site.runtime.get(f"/v1/coding-tasks/{subject}/patch")
+def note_release(reply: httpx.Response, subject: str, history: History) -> None:
+    """`reply` is to a request for the task's patch."""
     if reply.is_success:
         record_step(history, subject, "release")
     elif reply.status_code != 409:
@@ -62,7 +64,7 @@ class Approver:
                 continue
             with suppress(*SETBACKS):
                 if kind == KINDS["task"]:
-                    look_for_release(self._site, subject, self._history)
+                    note_release(self._site.runtime.get(f"/v1/coding-tasks/{subject}/patch"), subject, self._history)
                 verdict = "Reject" if Random(f"{self._seed}/{subject}").random() < REJECTED_SHARE else "Approve"
                 self._history.record("deciding", subject, outcome=verdict)
                 person.patch(

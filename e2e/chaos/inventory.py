@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from chaos.approver import KINDS, look_for_release, subject_of
+import httpx
+
+from chaos.approver import KINDS, note_release, subject_of
 from chaos.effects import subject_in
 from chaos.history import History
 from chaos.load import OPEN_OUTCOMES, Load, body_of
 from chaos.scene import AGENT, Site
 from harness import Object
 from harness.kube import condition
+from harness.waiting import wait_for
 
 PAGE = 100
 # What the last audit event of a request says of its turn.
@@ -28,7 +31,7 @@ def take_inventory(load: Load, history: History) -> None:
 
     last_events = {subject: entry for entry in [*_audit(site)][::-1] if (subject := subject_in(entry["summary"]))}
     for subject, trace in load.traces.items():
-        stored = site.runtime.get(f"/v1/agents/{AGENT}/traces/{trace}")
+        stored = _read(site, f"/v1/agents/{AGENT}/traces/{trace}")
         if stored.status_code == 404:
             continue
         reply = body_of(stored)["reply"] or {}
@@ -49,19 +52,24 @@ def _record_object(site: Site, work: str, item: Object, history: History) -> Non
     if "finishedAt" not in status:
         history.record("found", subject_of(item), note=f"{status.get('phase')}: {ready.get('message')}")
         return
-    stored = site.runtime.get(f"/v1/{'runs' if work == 'run' else 'coding-tasks'}/{item['metadata']['name']}")
+    stored = _read(site, f"/v1/{'runs' if work == 'run' else 'coding-tasks'}/{item['metadata']['name']}")
     if stored.status_code == 404:
         return
     if work == "task":
-        look_for_release(site, subject_of(item), history)
+        note_release(_read(site, f"/v1/coding-tasks/{subject_of(item)}/patch"), subject_of(item), history)
     phase = body_of(stored)["phase"]
     outcome = ready["reason"] if phase == status["phase"] else f"{status['phase']}, and {phase} in its record"
     history.record("found", subject_of(item), outcome=outcome, note=ready["message"])
 
 
+def _read(site: Site, path: str, **query: int) -> httpx.Response:
+    """After many restarts of the API server, Kubernetes' watches back off, and a Service can lead to a dead pod."""
+    return wait_for(lambda: site.runtime.get(path, params=query), f"a connection for {path}")
+
+
 def _audit(site: Site) -> Iterator[Object]:
     """Newest first."""
     query = {"limit": PAGE}
-    while entries := body_of(site.runtime.get(f"/v1/agents/{AGENT}/audit", params=query))["entries"]:
+    while entries := body_of(_read(site, f"/v1/agents/{AGENT}/audit", **query))["entries"]:
         yield from entries
         query["before"] = entries[-1]["id"]

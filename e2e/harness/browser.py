@@ -44,8 +44,9 @@ def profile(browser: Browser, **options: Any) -> Iterator[Page]:
         page.on("console", lambda line: faults.extend(re.findall(r".*(?:script|style|img)-src.*", line.text)))
         try:
             yield page
-        finally:
+        except Exception:
             print(page.locator("body").aria_snapshot())
+            raise
     assert not faults, faults
 
 
