@@ -2,16 +2,16 @@
 //!
 //! ```sh
 //! bridle calibrate AGENT --cases cases.jsonl --details details.jsonl
-//! cargo run -p bridle-calibration --example splits < details.jsonl
+//! cargo run -p bridle-calibration --example splits [CONFIDENCE] < details.jsonl
 //! ```
 
-use std::{collections::BTreeMap, error::Error, io};
+use std::{collections::BTreeMap, env, error::Error, io};
 
 use bridle_calibration::{DEFAULT_CONFIDENCE, Goal, Judged, find_threshold_or_settle};
 use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 use serde::Deserialize;
 
-const GOAL: Goal = Goal { max_error_rate: 0.1, confidence: DEFAULT_CONFIDENCE };
+const MAX_ERROR_RATE: f64 = 0.1;
 const SPLITS: usize = 1000;
 
 #[derive(Deserialize)]
@@ -35,6 +35,8 @@ fn test(cases: &[Detail], threshold: f64) -> (f64, f64) {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    let confidence = env::args().nth(1).map_or(Ok(DEFAULT_CONFIDENCE), |given| given.parse())?;
+    let asked = Goal { max_error_rate: MAX_ERROR_RATE, confidence };
     let lines = serde_json::Deserializer::from_reader(io::stdin().lock()).into_iter();
     let mut cases: Vec<Detail> = lines.collect::<Result<_, _>>()?;
     let mut random = StdRng::seed_from_u64(0);
@@ -44,15 +46,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (known, unseen) = cases.split_at(cases.len() / 2);
         let judge = |offer: &Offer| Judged { confidence: offer.confidence, is_right: offer.right };
         let judged: Vec<Vec<_>> = known.iter().map(|case| case.offers.iter().map(judge).collect()).collect();
-        if let Ok((bound, goal)) = find_threshold_or_settle(&judged, GOAL) {
+        if let Ok((bound, goal)) = find_threshold_or_settle(&judged, asked) {
             by_confidence.entry(goal.confidence.to_string()).or_default().push(test(unseen, bound.threshold));
         }
     }
     println!("confidence  splits of {SPLITS}  over the rate  mean wrong  mean right  within the rate, 35% right");
     for (confidence, tests) in by_confidence.iter().rev() {
         let mean = |of: fn(&(f64, f64)) -> f64| 100.0 * tests.iter().map(of).sum::<f64>() / tests.len() as f64;
-        let over = tests.iter().filter(|(wrong, _)| *wrong > GOAL.max_error_rate).count();
-        let good = tests.iter().filter(|(wrong, right)| *wrong <= GOAL.max_error_rate && *right >= 0.35).count();
+        let over = tests.iter().filter(|(wrong, _)| *wrong > MAX_ERROR_RATE).count();
+        let good = tests.iter().filter(|(wrong, right)| *wrong <= MAX_ERROR_RATE && *right >= 0.35).count();
         let (wrong, right) = (mean(|test| test.0), mean(|test| test.1));
         println!("{confidence:<10}  {:>14}  {over:>13}  {wrong:>9.1}%  {right:>9.1}%  {good:>26}", tests.len());
     }
