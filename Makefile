@@ -1,6 +1,7 @@
 CARGO ?= cargo
 # The binaries that `demo`, `bench` and `adapter` use: release or dev.
 PROFILE ?= release
+COVERAGE_FLOOR ?= 69
 
 PROGRAMS := bridle bridle-operator bridle-runtime
 # The sandbox's runner goes into users' images, so it is linked statically. It exists only for Linux.
@@ -18,7 +19,7 @@ export BRIDLE_PAGES ?= $(if $(shell command -v npm),wanted)
 SCRIPTS = $(shell grep -rlIE '^\#(!/usr/bin/env bash| shellcheck shell=)' .ci e2e evals manifests packaging)
 GENERATED_CHECKSUMS = find charts docs manifests -type f -exec cksum {} + | sort -k 3
 
-.PHONY: chaos fuzz test-restore test-upgrade package test-package baseline
+.PHONY: chaos coverage fuzz test-restore test-upgrade package test-package baseline
 .PHONY: help demo test release bench adapter lint generate build build-all drift test-rust test-web test-e2e tools
 .NOTPARALLEL:
 
@@ -58,6 +59,9 @@ chaos: build ## Strike 200 faults under load, on a cluster of its own, and check
 fuzz: tools ## Fuzz each of our parsers for FUZZ_SECONDS, from a new seed or FUZZ_SEED
 	FUZZ_SECONDS=$(or $(FUZZ_SECONDS),30) FUZZ_SEED=$(or $(FUZZ_SEED),$$(date +%s)) \
 		$(CARGO) test --locked -p bridle-fuzz -- --nocapture $(FUZZ_TARGET)
+
+coverage: tools ## Fail if the Rust tests run under COVERAGE_FLOOR percent of the lines
+	.ci/coverage $(COVERAGE_FLOOR)
 
 baseline: build ## Record today's CRDs, HTTP API, chart values and flags as those that later changes must keep
 	BRIDLE_BINARIES="$(BINARIES.dev)" e2e/python -m compatibility
